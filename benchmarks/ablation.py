@@ -1,5 +1,6 @@
 """Fits the ranker again without each group of features, and scores it on the development sets."""
 
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -8,6 +9,7 @@ import typer
 from benchmarks.sets import load_sets
 from genel import Linker
 from genel.model.saved import SavedModel
+from genel.proposer import Proposer
 from genel.ranking.evidence import FEATURES
 from genel.training.calibration import answers, fit_ranker
 from genel.training.examples import Lessons
@@ -24,11 +26,10 @@ def main(data: Path, model: Path, kb: Path = Path("kb")) -> None:
     recipe, generator = Recipe(**saved.manifest["recipe"]), linker.proposer.generator
     if recipe.closing_epochs:
         raise SystemExit(f"{model} has trained on its held-out documents, so no ranker can be fitted on them")
-    gold = read_gold(data / "kaggle" / "train.csv", linker.kb, recipe.held_out)
+    gold = read_gold(data / "kaggle" / "train.csv", linker.kb, recipe)
     lessons = Lessons(recipe, linker.kb, generator.vocabulary, gold.training + gold.held_out)
-    fitting = list(
-        run_trials(generator, linker.kb, saved.read("labels"), gold.held_out, lessons, Random(recipe.seed + 2))
-    )
+    opener = partial(Proposer, generator, settings=linker.search)
+    fitting = list(run_trials(opener, linker.kb, saved.read("labels"), gold.held_out, Random(recipe.seed + 2), lessons))
     sets = load_sets(data, held_back=False)
     scoring = [list(try_documents(linker.proposer, sets[name], name)) for name in SETS]
     print("| Without |", " | ".join(SETS), "|")

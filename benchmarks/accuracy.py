@@ -11,6 +11,7 @@ import typer
 from benchmarks.sets import load_sets
 from genel import Linker
 from genel.assets import DEFAULT_MODEL
+from genel.evaluation.statistics import calibration_error
 from genel.model.saved import SavedModel
 from genel.proposer import Proposer
 from genel.ranking.lookup import Lexicon
@@ -57,11 +58,6 @@ def main(
             f"{_percent(~answered[absent])} of their mentions are NOT_FOUND; "
             f"the others go from {_percent(whole[~absent])} to {_percent((right & answered)[~absent])}"
         )
-
-
-def calibration_error(scores: np.ndarray, right: np.ndarray) -> float:
-    """The expected gap between score and accuracy, over ten bins of equal width."""
-    return float(np.abs(np.bincount(np.minimum(scores * 10, 9).astype(int), scores - right)).sum() / len(scores))
 
 
 def _percent(flags: Sequence[bool] | np.ndarray) -> str:

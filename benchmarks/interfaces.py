@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import typer
 
@@ -42,9 +43,9 @@ def main(test: Path, others: list[Path], kb: Path = Path("kb"), scale: int = 10)
         folder = Path(scratch)
         inputs = [
             *others,
-            _write(folder / "test.jsonl", documents),
-            _write(folder / f"test-x{scale}.jsonl", documents * scale),
-            *(_write(folder / f"longest-x{times}.jsonl", [_repeated(longest, times)]) for times in (1, scale)),
+            write_documents(folder / "test.jsonl", documents),
+            write_documents(folder / f"test-x{scale}.jsonl", documents * scale),
+            *(write_documents(folder / f"longest-x{times}.jsonl", [_repeated(longest, times)]) for times in (1, scale)),
         ]
         for path in inputs:
             mentions = sum(len(document.mentions) for document in read_documents(path))
@@ -58,11 +59,13 @@ def _repeated(document: Document, times: int) -> Document:
     return Document(document.id, "\n".join([document.text] * times), tuple(mentions))
 
 
-def _write(path: Path, documents: Iterable[Document]) -> Path:
-    with path.open("w") as file:
-        for document in documents:
-            mentions = [{"start": mention.start, "end": mention.end} for mention in document.mentions]
-            print(json.dumps({"text": document.text, "mentions": mentions}), file=file)
+def record_of(document: Document) -> dict[str, Any]:
+    mentions = [{"start": mention.start, "end": mention.end} for mention in document.mentions]
+    return {"id": document.id, "text": document.text, "mentions": None if document.raw else mentions}
+
+
+def write_documents(path: Path, documents: Iterable[Document]) -> Path:
+    path.write_text("".join(json.dumps(record_of(document)) + "\n" for document in documents))
     return path
 
 

@@ -3,10 +3,9 @@
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 
-import psutil
+from genel.process import PeakMemory
 
 
 @dataclass(frozen=True)
@@ -19,13 +18,9 @@ class Cost:
 
 
 def run_genel(*arguments: object) -> Cost:
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, "-m", "genel", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            memory = process.memory_info()
-            peak = max(peak, memory.rss - getattr(memory, "shared", 0))
-        time.sleep(0.05)
-    if process.returncode:
-        raise SystemExit(f"genel {arguments[0]} failed")
-    return Cost(time.perf_counter() - start, peak / 1e9)
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, "-m", "genel", *map(str, arguments)], stdout=subprocess.DEVNULL)
+    with PeakMemory(process.pid) as memory:
+        if process.wait():
+            raise SystemExit(f"genel {arguments[0]} failed")
+    return Cost(time.perf_counter() - start, memory.bytes / 1e9)

@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 
 from genel import Document
-from genel.formats import jsonl
+from genel.formats import jsonl, read_documents
 from genel.training.noise import rewrite, typo
 
 
@@ -19,6 +19,7 @@ def load_sets(data: Path, held_back: bool) -> dict[str, list[Document]]:
         sets[f"{split}, candidates"] = listed
     for name in ("msnbc", "wned-wiki", "reddit-posts", "rss500")[: 4 if held_back else 2]:
         sets[name] = _read(data / "other" / f"{name}.jsonl")
+    sets["msnbc, GENRE's candidates"] = list(read_documents(data / "other" / "msnbc-kilt.jsonl"))
     random = Random(0)
     sets["testa, lower case"] = [rewrite(d, lambda name, title: (name.lower(), title)) for d in sets["testa"]]
     sets["testa, typos"] = [rewrite(d, lambda name, title: (typo(name, random), title)) for d in sets["testa"]]

@@ -54,7 +54,7 @@ def profile(linker: Linker, documents: Sequence[Document]) -> tuple[dict[str, fl
             if hasattr(layer, "out_features"):
                 stack.enter_context(layer.register_forward_pre_hook(count))
         start = time.perf_counter()
-        for chunk in linker.proposer.chunks(documents):
+        for chunk in linker.chunks(documents):
             list(linker.link_chunks([chunk]))
         total = time.perf_counter() - start
     seconds["trie and the rest"] = total - sum(seconds.values())

@@ -9,8 +9,9 @@ kb_examples: 150000
 swap_rate: 0.7
 noise_rate: 0.1
 held_out: 0.25
-closing_epochs: 3
-contested_examples: 27000
+review_epochs: 2
+review_examples: 160000
+closing_epochs: 2
 
 batch_tokens: 2000
 learning_rate: 1.0e-3

@@ -6,6 +6,7 @@ from genel.errors import GenelError
 
 MAX_CHARACTERS = 20_000_000
 MAX_CANDIDATES = 10_000
+_MAX_SURFACE = 2_000  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +18,7 @@ class Mention:
     title: str | None = None
     candidates: tuple[str, ...] | None = None
     rows: tuple[int, ...] = ()  # the ids under which a submission gives this mention's answer
+    type: str | None = None  # such as PER
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,8 @@ class Document:
     text: str
     mentions: tuple[Mention, ...] = ()
     rows: tuple[int, ...] = ()  # every id that a submission must list, if the document came from a table of tokens
+    raw: bool = False  # whether its mentions are yet to be found
+    tokenized: bool = False  # whether a mention can start and end only at white space
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_CHARACTERS:
@@ -43,8 +47,8 @@ class Document:
                 raise GenelError(f"{span} has over {MAX_CANDIDATES:,} candidates; leave the list out or shorten it")
 
     def surface(self, mention: Mention) -> str:
-        """The mention's words, with single spaces between them."""
-        return " ".join(self.text[mention.start : mention.end].split())
+        """The mention's words, with single spaces between them. No name is as long as the most that is read."""
+        return " ".join(self.text[mention.start : min(mention.end, mention.start + _MAX_SURFACE)].split())
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +69,8 @@ class Link:
     score: float
     alternatives: tuple[Alternative, ...]
     beam_score: float
+    type: str | None = None  # the mention's
+    entity_id: str | None = None  # where the KB has ids
 
 
 @dataclass(frozen=True, slots=True)

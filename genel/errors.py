@@ -9,3 +9,8 @@ class GenelError(ValueError):
     @classmethod
     def at(cls, path: Path, row: int, cause: object) -> "GenelError":
         return cls(f"{path}, row {row}: {cause}")
+
+
+def first_line(error: Exception) -> str:
+    """Of another library's message."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__

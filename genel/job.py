@@ -1,26 +1,27 @@
 """Links a whole file, in one process or shared among those that `accelerate launch` started."""
 
-import hashlib
-import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 from typing import Any
 
-from genel.documents import LinkedDocument
-from genel.formats import read_documents, write_links
+from genel.documents import Document, Link, LinkedDocument
+from genel.formats import write_links
+from genel.formats.source import Source
 from genel.journal import journal_beside
 from genel.linker import Linker
-from genel.model.saved import checksum
+from genel.process import team_size
 from genel.progress import console, progress_bar
+from genel.storage import digest
 
 
 class Team:
     """The processes of a job. The first writes the output, so the machines need not share a disk."""
 
     def __init__(self, device: str) -> None:
-        self.size, self.rank, self.device = int(os.environ.get("WORLD_SIZE", 1)), 0, device
+        self.size, self.rank, self.device = team_size(), 0, device
         if self.size > 1:
             import torch
             from accelerate import PartialState
@@ -37,31 +38,41 @@ class Team:
         return gather_object([item])
 
 
-def link_file(linker: Linker, team: Team, source: Path, mentions: int, out: Path) -> None:
+def link_file(linker: Linker, team: Team, source: Source, documents: int, out: Path, format: str) -> None:
     """Chunks are dealt out in turn, and are the same for any number of processes, so the output is too."""
-    job = hashlib.sha256(repr((checksum(source), linker.fingerprint)).encode()).hexdigest()
     with ExitStack() as stack:
+        job = digest(source.fingerprint(), linker.fingerprint)
         journal = stack.enter_context(journal_beside(out, job)) if team.rank == 0 else None
         done = team.gather(journal and journal.chunks)[0]
-        chunks = linker.proposer.chunks(read_documents(source))
-        linked = sum(len(document.mentions) for chunk in islice(chunks, done) for document in chunk)
+        chunks = linker.chunks(source)
+        linked = sum(map(len, islice(chunks, done)))
         if journal and done:
-            console.print(f"Resuming after {linked:,} mentions")
+            console.print(f"Resuming after {linked:,} documents")
         own = linker.link_chunks(islice(chunks, team.rank, None, team.size))
         with progress_bar(team.rank == 0) as bar:
-            task = bar.add_task("Linking", total=mentions, completed=linked)
+            task = bar.add_task("Linking", total=documents, completed=linked)
             while finished := [chunk for chunk in team.gather(next(own, None)) if chunk is not None]:
                 for chunk in finished if journal else ():
                     journal.append(chunk)  # type: ignore[union-attr]
-                    bar.advance(task, sum(map(len, chunk)))
+                    bar.advance(task, len(chunk))
         if journal:
-            found = 0
+            _write(linker, zip(source, journal, strict=True), out, format)
 
-            def results() -> Iterator[LinkedDocument]:
-                nonlocal found
-                for document, links in zip(read_documents(source), journal, strict=True):
-                    found += sum(link.url is not None for link in links)
-                    yield LinkedDocument(document, links)
 
-            write_links(results(), out)
-            console.print(f"Linked {found:,} of {mentions:,} mentions at threshold {linker.threshold:.2f}; wrote {out}")
+def link_stream(linker: Linker, source: Source, out: Path, format: str) -> None:
+    """In one pass and with no journal, for standard input or output."""
+    documents, ahead = tee(source)
+    _write(linker, zip(documents, linker.link_documents(ahead)), out, format)
+
+
+def _write(linker: Linker, pairs: Iterable[tuple[Document, Sequence[Link]]], out: Path, format: str) -> None:
+    answers: Counter[bool] = Counter()
+
+    def results() -> Iterator[LinkedDocument]:
+        for document, links in pairs:
+            answers.update(link.url is not None for link in links)
+            yield LinkedDocument(document, tuple(links))
+
+    write_links(results(), out, format=format)
+    counts = f"{answers[True]:,} of {answers.total():,}"
+    console.print(f"Linked {counts} mentions at threshold {linker.threshold:.2f}; wrote {out}")

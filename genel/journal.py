@@ -42,8 +42,8 @@ class Journal:
         for line in self._file:
             for links in json.loads(line):
                 yield tuple(
-                    Link(start, end, title, url, score, tuple(Alternative(*each) for each in others), beam_score)
-                    for start, end, title, url, score, others, beam_score in links
+                    Link(start, end, title, url, score, tuple(Alternative(*each) for each in others), *rest)
+                    for start, end, title, url, score, others, *rest in links
                 )
 
 

@@ -1,5 +1,6 @@
 """Works on two batches at a time, so that Python's share of one overlaps the arithmetic of the other."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,22 +11,30 @@ import torch
 
 A = TypeVar("A")
 B = TypeVar("B")
-_LANES = 2
+LANES = 2
+_IMPORTED_BY = os.getpid()
+
+
+def mind_fork() -> None:
+    """OpenMP's threads do not survive a fork, and a child that waits for them never wakes."""
+    if os.getpid() != _IMPORTED_BY:
+        torch.set_num_threads(1)
 
 
 def map_in_lanes(function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
     """`map`, with torch's threads split between the lanes. A lone item keeps them all."""
+    mind_fork()
     items = iter(items)
-    first, threads = list(islice(items, _LANES)), torch.get_num_threads()
-    if len(first) < _LANES or threads < _LANES:
+    first, threads = list(islice(items, LANES)), torch.get_num_threads()
+    if len(first) < LANES or threads < LANES:
         yield from map(function, chain(first, items))
         return
-    pool = ThreadPoolExecutor(_LANES, initializer=_take_threads, initargs=(threads // _LANES,))
+    pool = ThreadPoolExecutor(LANES, initializer=_take_threads, initargs=(threads // LANES,))
     pending: deque[Future[B]] = deque()
     try:
         for item in chain(first, items):
             pending.append(pool.submit(function, item))
-            if len(pending) > _LANES:
+            if len(pending) > LANES:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

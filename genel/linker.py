@@ -1,60 +1,69 @@
-"""The linker: a KB, a generator, the search and the ranker, tied together."""
+"""The linker: a KB, a source of candidates and the ranker, tied together."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
-from typing import Any
+from threading import Lock
+from typing import Any, TypeVar
 
-import torch
-
-from genel import __version__
-from genel.assets import DEFAULT_KB, DEFAULT_MODEL
+from genel.assets import BASELINES, DEFAULT_KB, DEFAULT_MODEL, GENERATOR
+from genel.baselines import open_baseline
+from genel.baselines.limiting import Limiting
+from genel.batches import chunked
 from genel.documents import Alternative, Document, Link, Mention
 from genel.errors import GenelError
 from genel.formats import jsonl
 from genel.kb.index import KnowledgeBase
-from genel.kb.titles import url_of
 from genel.lanes import map_in_lanes
 from genel.model.precision import choose_device, choose_precision
 from genel.model.saved import SavedModel
 from genel.proposer import Proposer
+from genel.ranking.candidates import Proposal, Proposing
 from genel.ranking.evidence import Witness
 from genel.ranking.lookup import Lexicon
 from genel.ranking.ranker import Ranker
+from genel.reopening import Reopening
 from genel.search.requests import DEFAULT_BEAMS, Settings
+from genel.tagger import Tagger, tagger_source
 
 MAX_BEAMS = 100
-_IMPORTED_BY = os.getpid()
+_LIMITS = f"+{GENERATOR}"
+Table = TypeVar("Table")
 
 
-class Linker:
-    """Made by `Linker.load`. It pickles as its arguments, so another process opens the same files by itself."""
+class Linker(Reopening):
+    """Made by `Linker.load`."""
 
     def __init__(self, arguments: Mapping[str, Any]) -> None:
-        _mind_fork()
-        self._arguments = arguments
         beams, self.top_k, ranked = arguments["beams"], arguments["top_k"], arguments["ranker"]
         if not 1 <= beams <= MAX_BEAMS:
             raise GenelError(f"beams must be from 1 to {MAX_BEAMS}, not {beams}")
         if self.top_k < 0:
             raise GenelError(f"top-k must be 0 or more, not {self.top_k}")
-        saved, self.kb = SavedModel(arguments["model"] or DEFAULT_MODEL), KnowledgeBase(arguments["kb"] or DEFAULT_KB)
-        self.kb.check_tokenizer(saved.manifest["tokenizer"], saved.backbone)
-        self.threshold = _threshold(
-            arguments["threshold"], saved.manifest["thresholds"]["ranker" if ranked else "beam"]
-        )
-        device = choose_device(arguments["device"])
-        precision = choose_precision(arguments["precision"], device)
-        lexicon = Lexicon(self.kb, saved.read("labels"))
-        self.proposer = Proposer(saved.generator(device, precision), lexicon, Settings(beams))
-        self.ranker = Ranker.from_json(saved.read("ranker")) if ranked else None
-        self._witness = Witness(lexicon)
-        # All that the links depend on.
-        self.fingerprint = repr((arguments, saved.manifest, self.kb.manifest, device.type, precision, __version__))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _reopen, (self._arguments, self.fingerprint)  # the second makes `datasets` see that the files changed
+        self.kb = KnowledgeBase(arguments["kb"] or DEFAULT_KB)
+        device = self.device = choose_device(arguments["device"])
+        precision = self.precision = choose_precision(arguments["precision"], device)
+        self.search, self.baseline, system = Settings(beams), None, arguments["system"]
+        self.proposer: Proposing
+        if system != GENERATOR:
+            saved, name = SavedModel(arguments["baselines"] or BASELINES, "baselines"), system.removesuffix(_LIMITS)
+            self.proposer = self.baseline = open_baseline(name, saved, self.kb, device, precision, arguments["popular"])
+            thresholds, ranker = saved.manifest["thresholds"][name], f"ranker-{name}"
+        if system == GENERATOR or system.endswith(_LIMITS):
+            saved = SavedModel(arguments["model"] or DEFAULT_MODEL)
+            self.kb.check_tokenizer(saved.manifest["tokenizer"], saved.backbone)
+            lexicon = Lexicon(self.kb, saved.read("labels"))
+            generator = Proposer(saved.generator(device, precision), lexicon, self.search)
+            self.proposer = Limiting(self.baseline, generator) if self.baseline else generator
+            thresholds, ranker = saved.manifest["thresholds"], "ranker"
+        self.thresholds = [_threshold(arguments["threshold"], thresholds[score]) for score in ("beam", "ranker")]
+        self.threshold = self.thresholds[bool(ranked)]
+        self.ranker = Ranker.from_json(saved.read(ranker)) if ranked else None
+        self._witness = Witness(self.proposer.lexicon)
+        self._tagger: Tagger | None = None
+        self._loading = Lock()
+        tagger = SavedModel(arguments["tagger"], "tag").manifest
+        super().__init__(arguments, saved, self.kb.manifest, tagger, device.type, precision)
 
     @classmethod
     def load(
@@ -68,59 +77,75 @@ class Linker:
         top_k: int = 5,
         device: str = "auto",
         precision: str = "auto",
+        tagger: str | Path = "entities",
+        system: str = GENERATOR,
+        baselines: str | Path | None = None,
+        popular: int | None = None,
     ) -> "Linker":
         """Open a model and a KB; by default, the ones in the package.
 
         `threshold` is a score from 0 to 1, or the name of one that the model stores: "open", or "linkable" where
-        every mention is known to have an entity in the KB.
+        every mention is known to have an entity in the KB. `tagger` finds the mentions of raw text.
+        docs/comparison.md explains the last three.
         """
-        folders = {name: folder and Path(folder).absolute() for name, folder in (("model", model), ("kb", kb))}
+        sources = {"model": cls.pinned(model), "kb": cls.pinned(kb), "tagger": tagger_source(tagger)}
         options = {"threshold": threshold, "ranker": ranker, "beams": beams, "top_k": top_k}
-        return cls({**folders, **options, "device": device, "precision": precision})
+        rival = {"system": system.lower(), "baselines": cls.pinned(baselines), "popular": popular}
+        return cls({**sources, **options, **rival, "device": device, "precision": precision})
 
-    def link(self, text: str, spans: Iterable[Sequence[int]]) -> list[Link]:
-        """A link for each (start, end) span of characters."""
-        mentions = tuple(Mention(int(start), int(end)) for start, end in spans)
-        return next(self.link_documents([Document("0", text, mentions)]))
+    @property
+    def tagger(self) -> Tagger:
+        """Loaded when raw text first needs it."""
+        with self._loading:
+            options = {key: self.arguments[key] for key in ("device", "precision")}
+            self._tagger = self._tagger or Tagger.load(self.arguments["tagger"], **options)
+            return self._tagger
 
-    def link_documents(self, documents: Iterable[Document | Mapping[str, Any]]) -> Iterator[list[Link]]:
+    def link(self, text: str, spans: Iterable[Sequence[int]] | None = None) -> list[Link]:
+        """A link for each (start, end) span of characters, or without `spans` for each mention that is found."""
+        mentions = () if spans is None else tuple(Mention(int(start), int(end)) for start, end in spans)
+        return next(self.link_documents([Document("0", text, mentions, raw=spans is None)]))
+
+    def link_documents(self, documents: Iterable[Document | Mapping[str, Any] | str]) -> Iterator[list[Link]]:
         """The links of each document, lazily and in order. A dict is read as a line of JSON Lines is."""
-        parsed = (d if isinstance(d, Document) else jsonl.parse(d, number) for number, d in enumerate(documents))
-        return chain.from_iterable(self.link_chunks(self.proposer.chunks(parsed)))
+        return chain.from_iterable(self.link_chunks(self.chunks(jsonl.coerce(documents))))
+
+    def link_table(self, table: Table) -> Table:
+        """A pandas DataFrame or a `datasets.Dataset` with a column `text`, copied with its links in new columns."""
+        from genel.formats.frames import link_table
+
+        return link_table(table, self.link_documents)
+
+    def chunks(self, documents: Iterable[Document]) -> Iterator[list[Document]]:
+        return chunked(documents, self.proposer.chunk_tokens)
 
     def link_chunks(self, chunks: Iterable[Sequence[Document]]) -> Iterator[list[list[Link]]]:
-        _mind_fork()
         return map_in_lanes(self._link_chunk, chunks)
 
+    def decide(self, document: Document, proposals: Sequence[Proposal], ranked: bool) -> list[Link]:
+        scores = beam_scores = [proposal.beam_scores() for proposal in proposals]
+        if ranked and self.ranker:
+            scores = self.ranker.score(self._witness.gather(proposals))
+        return list(map(self._link, document.mentions, scores, beam_scores, repeat(self.thresholds[ranked])))
+
     def _link_chunk(self, chunk: Sequence[Document]) -> list[list[Link]]:
-        links = []
-        for document, proposals in zip(chunk, self.proposer.propose(chunk)):
-            scores = beam_scores = [proposal.beam_scores() for proposal in proposals]
-            if self.ranker:
-                scores = self.ranker.score(self._witness.gather(proposals))
-            links.append(list(map(self._link, document.mentions, scores, beam_scores)))
-        return links
+        if raw := [document for document in chunk if document.raw]:
+            tagged = iter(self.tagger.tag_chunk(raw))
+            chunk = [next(tagged) if document.raw else document for document in chunk]
+        return [self.decide(*pair, self.ranker is not None) for pair in zip(chunk, self.proposer.propose(chunk))]
 
-    def _link(self, mention: Mention, scores: dict[int, float], beam_scores: dict[int, float]) -> Link:
+    def _link(
+        self, mention: Mention, scores: dict[int, float], beam_scores: dict[int, float], threshold: float
+    ) -> Link:
         if not scores:
-            return Link(mention.start, mention.end, None, None, 0.0, (), 0.0)
-        ranked = sorted(scores, key=lambda entity: (-scores[entity], entity))[: max(self.top_k, 1)]
-        titles = map(self.kb.title, ranked)
-        options = tuple(Alternative(title, url_of(title), scores[entity]) for entity, title in zip(ranked, titles))
-        best = options[0]
-        title, url = (best.title, best.url) if best.score >= self.threshold else (None, None)
-        beam_score = beam_scores.get(ranked[0], 0.0)
-        return Link(mention.start, mention.end, title, url, best.score, options[: self.top_k], beam_score)
-
-
-def _reopen(arguments: Mapping[str, Any], fingerprint: str) -> Linker:
-    return Linker(arguments)
-
-
-def _mind_fork() -> None:
-    """OpenMP's threads do not survive a fork, and a child that waits for them never wakes."""
-    if os.getpid() != _IMPORTED_BY:
-        torch.set_num_threads(1)
+            return Link(mention.start, mention.end, None, None, 0.0, (), 0.0, mention.type)
+        kb, ranked = self.kb, sorted(scores, key=lambda entity: (-scores[entity], entity))[: max(self.top_k, 1)]
+        options = tuple(Alternative(kb.title(entity), kb.url(entity), scores[entity]) for entity in ranked)
+        best, beam_score = options[0], beam_scores.get(ranked[0], 0.0)
+        title, url, id = (best.title, best.url, kb.id(ranked[0])) if best.score >= threshold else (None,) * 3
+        return Link(
+            mention.start, mention.end, title, url, best.score, options[: self.top_k], beam_score, mention.type, id
+        )
 
 
 def _threshold(threshold: float | str, stored: Mapping[str, float]) -> float:

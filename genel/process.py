@@ -4,9 +4,36 @@ import ctypes
 import os
 import platform
 import sys
+from contextlib import suppress
+from threading import Event, Thread
+from typing import Self
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 _LINUX = platform.system() == "Linux"
+
+
+class PeakMemory:
+    """The most resident memory that no file backs, of this process or another, while a block runs."""
+
+    def __init__(self, pid: int | None = None) -> None:
+        self.bytes, self._ended, self._watcher = 0, Event(), Thread(target=self._watch, args=(pid,))
+
+    def __enter__(self) -> Self:
+        self._watcher.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        self._watcher.join()
+
+    def _watch(self, pid: int | None) -> None:
+        import psutil
+
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            while not self._ended.wait(0.05 if self.bytes else 0):
+                memory = process.memory_info()
+                self.bytes = max(self.bytes, memory.rss - getattr(memory, "shared", 0), 1)
 
 
 def reuse_memory() -> None:
@@ -27,9 +54,13 @@ def use_cores() -> None:
         torch.set_num_threads(max(cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1))
 
 
+def team_size() -> int:
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
 def leave_team() -> None:
     """End one of several processes at once: tearing down their group races with its threads, and can hang or abort."""
-    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+    if team_size() > 1:
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(0)

@@ -1,23 +1,20 @@
 """Runs documents through lookup, windows and search, in batches, to the candidates of each mention."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import torch
 
+from genel.batches import BATCH_TOKENS, QUERY_COST, batched
 from genel.documents import Document
 from genel.model.saved import Generator
 from genel.model.windows import Window, cut_windows, encode_prompts
-from genel.ranking.candidates import Plan, Planner, Proposal
+from genel.ranking.candidates import Plan, Planner, Proposal, open_proposals
 from genel.ranking.lookup import Lexicon
 from genel.search.beam import search
 from genel.search.branches import DeviceTrie
 from genel.search.requests import Settings
 
-T = TypeVar("T")
-_BATCH_TOKENS = {"cpu": 8_000, "cuda": 100_000}
-_QUERY_COST = 16  # tokens
 _MAX_QUERIES = 256  # of a window, beyond which it is encoded again
 
 
@@ -27,7 +24,7 @@ class _Job:
     asked: list[tuple[Proposal, Plan]]  # for each query
 
     def cost(self) -> int:
-        return len(self.window.tokens) + sum(_QUERY_COST + len(plan.entities) // 4 for _, plan in self.asked)
+        return len(self.window.tokens) + sum(QUERY_COST + len(plan.entities) // 4 for _, plan in self.asked)
 
 
 class Proposer:
@@ -36,24 +33,16 @@ class Proposer:
         kb, device = lexicon.kb, generator.bart.device
         self.trie = DeviceTrie(kb.trie, kb.hidden_nodes, device)
         self.planner = Planner(kb)
-        self.chunk_tokens = _BATCH_TOKENS[device.type]
+        self.chunk_tokens = BATCH_TOKENS[device.type]
         self.batch_tokens = 2 * self.chunk_tokens * Settings.beams // max(settings.beams, Settings.beams)
-
-    def chunks(self, documents: Iterable[Document]) -> Iterator[list[Document]]:
-        """Consecutive documents that make about one batch, unless one is long."""
-        return _batches(documents, _estimated_cost, self.chunk_tokens)
 
     def propose(self, chunk: Sequence[Document]) -> list[list[Proposal]]:
         """A proposal for each mention of each document."""
-        proposals = [self._look_up(document) for document in chunk]
+        proposals = [open_proposals(document, self.lexicon) for document in chunk]
         jobs = (job for pair in zip(chunk, proposals) for job in self._jobs(*pair))
-        for batch in _batches(jobs, _Job.cost, self.batch_tokens):
+        for batch in batched(jobs, _Job.cost, self.batch_tokens):
             self._run(sorted(batch, key=lambda job: len(job.window.tokens)))
         return proposals
-
-    def _look_up(self, document: Document) -> list[Proposal]:
-        lookups = self.lexicon.look_up(document)
-        return [Proposal(lookups[document.surface(m)], m.candidates is not None, []) for m in document.mentions]
 
     def _jobs(self, document: Document, proposals: list[Proposal]) -> Iterator[_Job]:
         """The document's windows, with a query for each reading of each mention."""
@@ -93,19 +82,3 @@ class Proposer:
         self.batch_tokens = min(self.batch_tokens, sum(map(_Job.cost, jobs)) // 2)
         self._run(jobs[: len(jobs) // 2])
         self._run(jobs[len(jobs) // 2 :])
-
-
-def _estimated_cost(document: Document) -> int:
-    return 8 + len(document.text) // 4 + _QUERY_COST * len(document.mentions)
-
-
-def _batches(items: Iterable[T], cost: Callable[[T], int], budget: int) -> Iterator[list[T]]:
-    batch, spent = [], 0
-    for item in items:
-        batch.append(item)
-        spent += cost(item)
-        if spent >= budget:
-            yield batch
-            batch, spent = [], 0
-    if batch:
-        yield batch

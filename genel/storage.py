@@ -1,23 +1,35 @@
 """Files and folders that change all at once or not at all."""
 
+import glob
+import hashlib
 import json
 import os
 import shutil
+import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeVar
 
 from filelock import FileLock, Timeout
 
 from genel.errors import GenelError
 
+T = TypeVar("T")
+STANDARD = Path("-")  # standard input or output
+_SUFFIX = "[0-9a-f]" * 8  # matches what makes a name unique
+_OURS = ".genel-output"
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
     """Write a text file that takes the place of `path` only if the block ends well."""
+    if path == STANDARD:
+        sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)  # type: ignore[union-attr]
+        yield sys.stdout
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
@@ -32,6 +44,45 @@ def replacing(path: Path) -> Iterator[TextIO]:
         draft.unlink(missing_ok=True)
 
 
+def sweep_drafts(path: Path) -> None:
+    """Delete what killed writers of `path` left behind."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.{_SUFFIX}.partial"):
+        draft.unlink(missing_ok=True)
+
+
+def check_output_folder(folder: Path) -> None:
+    if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not (folder / _OURS).exists()):
+        raise GenelError(f"{folder}: exists and genel did not make it; choose a new or empty folder")
+
+
+def claim_output_folder(folder: Path) -> None:
+    """Make a folder for results, in which later runs may replace files."""
+    check_output_folder(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _OURS).touch()
+
+
+def cache_folder(*names: str) -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").joinpath("genel", *names)
+
+
+def digest(*things: object) -> str:
+    return hashlib.sha256(repr(things).encode()).hexdigest()
+
+
+def _is_text(path: Path) -> bool:
+    return path.is_file() and not {".txt", ".ann"}.isdisjoint(suffix.lower() for suffix in path.suffixes)
+
+
+def checksum(path: Path) -> str:
+    """Of a file, or of the texts and annotations in a folder."""
+    if path.is_dir():
+        files = [(each.relative_to(path).parts, checksum(each)) for each in sorted(path.glob("**/*")) if _is_text(each)]
+        return digest(files)
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @dataclass(frozen=True)
 class Store:
     """A kind of folder: a JSON manifest that points at a subfolder of files, so that one rename swaps them all."""
@@ -42,6 +93,15 @@ class Store:
 
     def manifest_path(self, folder: Path) -> Path:
         return folder / f"genel-{self.kind}.json"
+
+    @property
+    def patterns(self) -> list[str]:
+        """They match the manifest and the files."""
+        return [f"genel-{self.kind}.json", f"{self._subfolders}/*"]
+
+    @property
+    def _subfolders(self) -> str:
+        return f"{self.kind}-{_SUFFIX}"
 
     def claim(self, folder: Path) -> FileLock:
         """Make `folder` if need be, and return its lock. A folder that holds someone else's files is refused."""
@@ -63,6 +123,7 @@ class Store:
         except Timeout:
             raise GenelError(f"{folder}: another process is writing this {self.kind}; wait for it") from None
         try:
+            sweep_drafts(self.manifest_path(folder))
             yield
         finally:
             lock.release()
@@ -87,7 +148,7 @@ class Store:
                 raise
             sizes = {path.name: path.stat().st_size for path in sorted(files.iterdir())}
             self._write_manifest(folder, {**manifest, "folder": files.name, "files": sizes})
-            for stale in set(folder.glob(f"{self.kind}-" + "[0-9a-f]" * 8)) - {files}:
+            for stale in set(folder.glob(self._subfolders)) - {files}:
                 shutil.rmtree(stale, ignore_errors=True)
 
     def holds(self, folder: Path) -> bool:
@@ -107,9 +168,19 @@ class Store:
                 raise GenelError(f"{files / name}: missing or truncated; copy it again, or rerun `{self.command}`")
         return manifest, files
 
+    def read(self, folder: Path, reader: Callable[[dict[str, Any], Path], T]) -> T:
+        """Give `reader` what `open` gives, and again if a writer replaced the files in the meantime."""
+        while True:
+            before = self.holds(folder) and self._read_manifest(folder)
+            try:
+                return reader(*self.open(folder))
+            except (GenelError, OSError):
+                if before == (self.holds(folder) and self._read_manifest(folder)):
+                    raise
+
     def _write_manifest(self, folder: Path, manifest: dict[str, Any]) -> None:
         with replacing(self.manifest_path(folder)) as file:
-            file.write(json.dumps({"version": self.version, **manifest}, indent=1) + "\n")
+            file.write(json.dumps({"version": 0} | manifest | {"version": self.version}, indent=1) + "\n")
 
     def _read_manifest(self, folder: Path) -> dict[str, Any]:
         try:

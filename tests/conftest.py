@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 
 import pytest
@@ -7,11 +8,12 @@ import world
 from hypothesis import HealthCheck, settings
 
 from genel.cli import main
+from genel.formats import write_tags
 from genel.kb.index import KnowledgeBase
 from genel.kb.vocabulary import Vocabulary
 from genel.model.backbone import load_backbone
+from genel.training import linking, senses, tagging
 from genel.training.recipe import Recipe
-from genel.training.run import train
 from trie_build.build import build_index
 
 settings.register_profile(
@@ -90,8 +92,36 @@ def recipe(backbone):
 def model(tmp_path_factory, recipe, corpus, kb):
     """The folder of a tiny model that was trained on the tiny corpus."""
     folder = tmp_path_factory.mktemp("model")
-    train(recipe, corpus, kb, folder)
+    linking.train(recipe, corpus, kb, folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tagger(tmp_path_factory, recipe):
+    """The folder of a tiny tagger that knows the tiny corpus."""
+    folder = tmp_path_factory.mktemp("tagger")
+    write_tags(world.TAGGED * 4, folder / "train.conll")
+    tagging.train(recipe.model_copy(update={"task": "tag", "epochs": 25}), folder / "train.conll", folder / "model")
+    return folder / "model"
+
+
+@pytest.fixture(scope="session")
+def judge(tmp_path_factory, recipe):
+    """The folder of a tiny judge of senses, beside the files that it was trained on."""
+    folder = world.write_files(tmp_path_factory.mktemp("judge"), {name: text * 6 for name, text in world.WIC.items()})
+    update = {"task": "senses", "epochs": 15, "held_out": 0.15}
+    senses.train(recipe.model_copy(update=update), folder / "train.data.txt", folder / "model")
+    return folder / "model"
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

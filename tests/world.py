@@ -5,12 +5,17 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import contextmanager
+from dataclasses import replace
+from http.server import ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 import torch
 from tokenizers import ByteLevelBPETokenizer
 from transformers import BartConfig, BartForConditionalGeneration, BartTokenizer
 
+from genel import Mention
 from genel.training.noise import compose
 
 TABLES = {
@@ -60,6 +65,22 @@ def document(marked, id="0"):
 CORPUS = [document(sentence, str(number)) for number, sentence in enumerate(SENTENCES)]
 
 
+_TYPES = {"Michael Jordan": "PER", "Python (programming language)": "MISC", "Python (genus)": "MISC"}
+TAGGED = [
+    replace(d, mentions=tuple(Mention(m.start, m.end, type=_TYPES.get(m.title, "LOC")) for m in d.mentions))
+    for d in CORPUS
+]
+WIC = {
+    "train.data.txt": """\
+python\tN\t4-5\tThe zoo fed its python .\tShe wrote the code in Python .
+python\tN\t4-1\tThe zoo fed its python .\tTwo pythons ate a rat .
+point\tN\t2-1\tJordan scored points .\tForty points won .
+point\tN\t2-3\tJordan scored points .\tWe sailed to point Bora .
+""",
+    "train.gold.txt": "F\nT\nT\nF\n",
+}
+
+
 def write_files(folder, files):
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
@@ -92,6 +113,17 @@ def write_backbone(folder, vocabulary_size=420, **config):
     settings = BartConfig(vocab_size=len(model["vocab"]), init_std=0.2, **sizes, **stacks, **config)
     BartForConditionalGeneration(settings).save_pretrained(folder)
     return str(folder)
+
+
+@contextmanager
+def serving(handler):
+    """The URL of a server on loopback, for as long as the block runs."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
 
 
 def launch_two_processes(script, *arguments):

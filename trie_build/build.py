@@ -9,10 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from genel.errors import GenelError
+from genel.formats.text import extension
 from genel.kb.index import INDEX
 from genel.kb.vocabulary import DEFAULT_BACKBONE, Vocabulary
 from genel.progress import console
-from trie_build.columns import each, inverse
+from trie_build import dumps, own, tables
+from trie_build.columns import distinct, each, inverse, mask
 from trie_build.entities import (
     Entities,
     description_arrays,
@@ -22,7 +24,7 @@ from trie_build.entities import (
     resolve_entities,
 )
 from trie_build.names import Names, collect_names, entity_arrays, folded
-from trie_build.sources import read_sources
+from trie_build.sources import Sources
 from trie_build.trie import child_arrays, token_keys
 
 
@@ -65,6 +67,14 @@ def build_index(source: Path, out: Path, tokenizer: str = DEFAULT_BACKBONE) -> d
     return manifest
 
 
+def read_sources(source: Path) -> Sources:
+    if source.is_dir():
+        return dumps.read_folder(source) if dumps.holds_dumps(source) else tables.read_folder(source)
+    if own.holds_entities(source):
+        return own.read_sources(source)
+    return tables.read_items(source) if extension(source) in (".csv", ".tsv") else tables.read_titles(source)
+
+
 def _write_entities(files: Path, entities: Entities) -> None:
     count = len(entities.titles)
     keys = _write_marisa(files / "titles.marisa", pa.concat_arrays([entities.titles, entities.redirects]))
@@ -72,6 +82,13 @@ def _write_entities(files: Path, entities: Entities) -> None:
     _save(files, {"entity_title": keys[:count], "title_entity": leads_to[inverse(keys)]})
     _save(files, {"prominence": prominence(entities.popularity)})
     _save(files, page_arrays(entities) | description_arrays(entities.descriptions))
+    for kind, column in entities.references.items():
+        if len(owners := np.flatnonzero(mask(pc.not_equal(column, "")))):
+            strings, places = distinct(column.take(owners))
+            keys = _write_marisa(files / f"{kind}s.marisa", strings)[places]
+            key_of, entity_of = np.full(count, -1, np.int32), np.empty(len(strings), np.int32)
+            key_of[owners], entity_of[keys[::-1]] = keys, owners[::-1]  # a shared one leads to the best known
+            _save(files, {f"entity_{kind}": key_of, f"{kind}_entity": entity_of})
 
 
 def _write_names(files: Path, names: Names, entities: int, vocabulary: Vocabulary) -> None:
@@ -86,7 +103,7 @@ def _write_names(files: Path, names: Names, entities: int, vocabulary: Vocabular
 def _write_marisa(path: Path, keys: pa.Array) -> np.ndarray:
     """Write a marisa trie, and return the id that it gave each key."""
     trie = marisa_trie.Trie(each(keys))
-    trie.save(str(path))
+    path.write_bytes(trie.tobytes())
     return np.fromiter(map(trie.key_id, each(keys)), np.int32, len(keys))
 
 

@@ -19,6 +19,7 @@ class Entities:
     titles: pa.Array  # [entities]
     descriptions: pa.Array  # [entities]
     popularity: np.ndarray  # [entities]
+    references: dict[str, pa.Array]  # [entities]
     of_item: np.ndarray  # [items]; -1 for an item with no title
     redirects: pa.Array  # the titles that lead to an entity of another title
     of_redirect: np.ndarray
@@ -54,6 +55,7 @@ def resolve_entities(sources: Sources) -> Entities:
         titles=pages.take(entity_page[order]),
         descriptions=sources.descriptions.take(titled[first][order]),
         popularity=popularity[order],
+        references={kind: column.take(titled[first][order]) for kind, column in sources.references.items()},
         of_item=leads_to[item_page],
         redirects=pages.filter(live),
         of_redirect=leads_to[live],

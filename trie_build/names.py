@@ -1,5 +1,6 @@
 """Every string that stands for an entity, and the tables from a string to its entities."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from genel.kb.index import WORD_MARK, Kind
-from genel.kb.titles import fold, stem_of
+from genel.kb.titles import fold, label_of, stem_of
 from trie_build.columns import distinct, map_text, mask, starts_of
 from trie_build.entities import Entities
 from trie_build.sources import Sources
@@ -67,6 +68,20 @@ def folded(names: Names, titles: pa.Array) -> Names:
         entity.append(owners[best])
         kind.append(np.full(best.sum(), place, np.uint8))
     return Names(pa.concat_arrays(forms), *map(np.concatenate, (string, entity, kind)))
+
+
+def forms_of(title: str, aliases: Sequence[str]) -> dict[str, int]:
+    """What `collect_names` and `folded` make of one entity."""
+    pairs = [(fold(title), Kind.TITLE), (fold(label_of(title)), Kind.LABEL)]
+    pairs += [(fold(alias), Kind.ALIAS) for alias in aliases]
+    pairs += [(fold(stem_of(title)), Kind.STEM)] if stem_of(title) != title else []
+    for place, pattern in _WORDS.items():
+        if found := pc.extract_regex(title, pattern).as_py():
+            pairs.append((WORD_MARK + fold(found["word"]), place))
+    forms: dict[str, int] = {}
+    for form, kind in pairs:
+        forms[form] = forms.get(form, 0) | int(kind)
+    return forms
 
 
 def entity_arrays(table: str, names: Names, row_of_string: np.ndarray) -> dict[str, np.ndarray]:

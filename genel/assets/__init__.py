@@ -1,6 +1,14 @@
-"""The default model and the small default KB."""
+"""The models, the small default KB, the recipes and systems that come with genel."""
 
 from pathlib import Path
 
-DEFAULT_MODEL = Path(__file__).parent / "model"
-DEFAULT_KB = Path(__file__).parent / "kb"
+GENERATOR = "generator"
+BASELINE_NAMES = ("prior", "graph", "bm25", "dense", "rerank")
+
+_HERE = Path(__file__).parent
+DEFAULT_MODEL = _HERE / "model"
+DEFAULT_KB = _HERE / "kb"
+TAGGERS = {"entities": _HERE / "entities", "keyphrases": _HERE / "keyphrases"}
+SENSES = _HERE / "senses"
+BASELINES = _HERE / "baselines"
+RECIPES = _HERE / "configs"  # in a checkout, a link to configs/

@@ -5,9 +5,14 @@ import sys
 import typer
 
 from genel.cli.build_kb import build_kb
+from genel.cli.compare import compare
 from genel.cli.evaluate import evaluate
+from genel.cli.kb import kb
 from genel.cli.link import link
 from genel.cli.predict import predict
+from genel.cli.same_sense import same_sense
+from genel.cli.serve import serve
+from genel.cli.tag import tag
 from genel.cli.train import train
 from genel.errors import GenelError
 
@@ -17,7 +22,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (link, build_kb, train, predict, evaluate):
+for command in (link, predict, evaluate, compare, build_kb, kb, train, tag, same_sense, serve):
     app.command()(command)
 
 

@@ -1,19 +1,20 @@
 import json
 from typing import Annotated
 
-from rich.console import Console
-from rich.table import Column, Table
 from typer import Argument
 
 from genel.cli import options
+from genel.cli.display import print_marked, print_table
 from genel.documents import LinkedDocument
 from genel.kb.titles import NOT_FOUND
+from genel.progress import console
 
 
 def link(
-    text: Annotated[str, Argument(help="A text with each mention in double square brackets.")],
+    text: Annotated[str, Argument(help="A text. Mentions in double square brackets are linked; else all names.")],
     kb: options.Kb = None,
     model: options.Model = None,
+    tagger: options.Tagger = "entities",
     threshold: options.Threshold = None,
     no_ranker: options.NoRanker = False,
     beams: options.Beams = 5,
@@ -22,19 +23,24 @@ def link(
     precision: options.Precision = "auto",
     as_json: options.Json = False,
 ) -> None:
-    """Link the marked mentions of one text."""
+    """Link the mentions of one text."""
     from genel.formats import brackets, jsonl
 
     document = brackets.parse(text)
-    linker = options.load_linker(model, kb, threshold or "open", no_ranker, beams, top_k, device, precision)
+    settings = {"tagger": tagger, "beams": beams, "top_k": top_k, "device": device, "precision": precision}
+    linker = options.load_linker(model, kb, threshold=threshold or "open", ranker=not no_ranker, **settings)
     (links,) = linker.link_documents([document])
     if as_json:
         print(json.dumps(jsonl.record_of(LinkedDocument(document, tuple(links)))))
         return
-    table = Table("Mention", "Entity", "Score", Column("URL", overflow="fold"), "Runner-up", box=None, pad_edge=False)
-    for mention, each in zip(document.mentions, links):
-        others = [f"{other.title} ({other.score:.2f})" for other in each.alternatives if other.title != each.title]
-        table.add_row(document.surface(mention), each.title or NOT_FOUND, f"{each.score:.2f}", each.url, *others[:1])
-    console = Console(markup=False, emoji=False, highlight=False)
-    console.width = console.width if console.is_terminal else 1000  # a pipe gets each link on one line
-    console.print(table)
+    if not links:
+        console.print("Found no mention. To link other words, put them in double brackets: [[like this]].")
+        return
+    if document.raw:
+        print_marked(document.text, links)
+    rows = []
+    for each in links:
+        others = (f"{other.title} ({other.score:.2f})" for other in each.alternatives if other.title != each.title)
+        words = " ".join(document.text[each.start : each.end].split())
+        rows.append((words, each.title or NOT_FOUND, f"{each.score:.2f}", each.url, next(others, None)))
+    print_table(("Mention", "Entity", "Score", "URL", "Runner-up"), rows)

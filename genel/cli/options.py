@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -25,6 +25,12 @@ Beams = Annotated[int, Option(help="The most prefixes that a mention's search ke
 TopK = Annotated[int, Option(help="The most alternatives to list.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
 Precision = Annotated[str, Option(help="auto, float32, bfloat16, float16 or int8.")]
+Split = Annotated[str | None, Option(help="One part of AIDA: train, testa or testb.")]
+Tagger = Annotated[str, Option(help="Finds the mentions of raw text: entities, keyphrases or a trained tagger.")]
+Format = Annotated[str | None, Option(help="The input's format.", show_default="by its extension")]
+OutFormat = Annotated[str | None, Option(help="The output's format.", show_default="by its extension")]
+Baselines = Annotated[Path | None, Option(help="Trained baselines.", show_default="the ones in the package")]
+Popular = Annotated[int | None, Option(help="How many entities the dense index holds.", show_default="100000")]
 Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
 
 
@@ -36,28 +42,10 @@ def note_small_kb(kb: Path | None, entities: int) -> None:
         )
 
 
-def load_linker(
-    model: Path | None,
-    kb: Path | None,
-    threshold: str,
-    no_ranker: bool,
-    beams: int,
-    top_k: int,
-    device: str,
-    precision: str,
-) -> "Linker":
+def load_linker(model: Path | None, kb: Path | None, **settings: Any) -> "Linker":
     from genel.linker import Linker
 
     reuse_memory()
-    linker = Linker.load(
-        model,
-        kb,
-        threshold=threshold,
-        ranker=not no_ranker,
-        beams=beams,
-        top_k=top_k,
-        device=device,
-        precision=precision,
-    )
+    linker = Linker.load(model, kb, **settings)
     note_small_kb(kb, len(linker.kb))
     return linker

@@ -3,37 +3,55 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from genel.assets import BASELINE_NAMES, GENERATOR
 from genel.cli import options
 from genel.errors import GenelError
-from genel.process import leave_team, use_cores
+from genel.process import leave_team, team_size, use_cores
+from genel.storage import STANDARD
+
+_SYSTEM = f"{GENERATOR}, a baseline ({', '.join(BASELINE_NAMES)}), or one that limits the generator: bm25+generator."
 
 
 def predict(
-    input: Annotated[Path, Argument(help="The competition's .csv, AIDA's .tsv, or .jsonl.")],
-    out: Annotated[Path, Option(help="A submission (.csv) or JSON Lines (.jsonl).")],
+    input: Annotated[Path, Argument(help="A .jsonl, .csv, .tsv, .ttl or .txt, a folder of texts, or - for stdin.")],
+    out: Annotated[Path, Option(help="A .jsonl, .csv, .ttl, .kilt.jsonl or .elevant.jsonl, or - for stdout.")],
     kb: options.Kb = None,
     model: options.Model = None,
+    tagger: options.Tagger = "entities",
     threshold: options.Threshold = None,
     no_ranker: options.NoRanker = False,
     beams: options.Beams = 5,
     top_k: options.TopK = 5,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
+    format: options.Format = None,
+    out_format: options.OutFormat = None,
+    split: options.Split = None,
+    system: Annotated[str, Option(help=_SYSTEM)] = GENERATOR,
+    candidates: Annotated[Path | None, Option(help="Another system's predictions, to limit the answers to.")] = None,
+    baselines: options.Baselines = None,
+    popular: options.Popular = None,
 ) -> None:
-    """Link every mention of a file."""
-    from genel.formats import check_output, read_documents
-    from genel.formats.text import extension
+    """Link every mention of a file. Raw text is tagged first."""
+    from genel.formats import FOR_LINKS, input_format, output_format
+    from genel.formats.source import Source
 
-    check_output(out)
-    if out.exists() and input.exists() and out.samefile(input):
-        raise GenelError(f"{out}: is the input; choose another --out")
-    mentions = sum(len(document.mentions) for document in read_documents(input))  # finds a bad row before work starts
-    from genel.job import Team, link_file
+    out_format = output_format(out, out_format, FOR_LINKS, input, candidates)
+    source, streaming = Source(input, input_format(input, format), split, candidates), STANDARD in (input, out)
+    if streaming and team_size() > 1:
+        raise GenelError("several processes cannot share standard input or output; name files")
+    documents = 0 if input == STANDARD else sum(1 for _ in source)  # finds a bad row before work starts
+    from genel.job import Team, link_file, link_stream
 
     team = Team(device)
     use_cores()
     # The small KB lacks most entities, so with it no file's mentions are all linkable.
-    threshold = threshold or ("linkable" if extension(input) == ".csv" and kb else "open")
-    linker = options.load_linker(model, kb, threshold, no_ranker, beams, top_k, team.device, precision)
-    link_file(linker, team, input, mentions, out)
+    threshold = threshold or ("linkable" if source.format == "csv" and kb else "open")
+    settings = {"tagger": tagger, "beams": beams, "top_k": top_k, "device": team.device, "precision": precision}
+    rival = {"system": system, "baselines": baselines, "popular": popular}
+    linker = options.load_linker(model, kb, threshold=threshold, ranker=not no_ranker, **settings, **rival)
+    if streaming:
+        link_stream(linker, source, out, out_format)
+    else:
+        link_file(linker, team, source, documents, out, out_format)
     leave_team()

@@ -3,23 +3,41 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from genel.cli import options
+from genel.errors import GenelError
+from genel.extras import needing
 from genel.process import leave_team, reuse_memory, use_cores
 
 
 def train(
-    recipe: Annotated[Path, Argument(help="A recipe, such as configs/aida.yaml.")],
-    data: Annotated[Path, Option(help="Labelled documents: .csv, .tsv or .jsonl.")],
-    kb: Annotated[Path, Option(help="An index from `genel build-kb`.")],
+    recipe: Annotated[
+        Path, Argument(help="A recipe: a file, or aida, aida-gpu, entities, keyphrases, senses, baselines.")
+    ],
+    data: Annotated[Path, Option(help="Labelled documents, or a Word-in-Context .data.txt.")],
     out: Annotated[Path, Option(help="The folder for the model. A killed run resumes from it.")],
+    kb: Annotated[Path | None, Option(help="An index from `genel build-kb`, which a linker needs.")] = None,
+    split: options.Split = None,
 ) -> None:
-    """Fine-tune BART, and fit the ranker and the thresholds."""
+    """Train a linker, a tagger or a judge of senses."""
     from genel.kb.index import KnowledgeBase
     from genel.training.recipe import read_recipe
 
-    settings, index = read_recipe(recipe), KnowledgeBase(kb)
-    from genel.training import run
+    settings = read_recipe(recipe)
+    if settings.task in ("link", "baselines") and kb is None:
+        raise GenelError("training a linker needs --kb, an index from `genel build-kb`")
+    index = kb and KnowledgeBase(kb)
+    from genel.training import linking, senses, tagging
 
     reuse_memory()
     use_cores()
-    run.train(settings, data, index, out)
+    if settings.task == "tag":
+        tagging.train(settings, data, out, split)
+    elif settings.task == "senses":
+        senses.train(settings, data, out)
+    elif index and settings.task == "baselines":
+        with needing("compare"):
+            from genel.training import baselines
+        baselines.train(settings, data, index, out, split)
+    elif index:
+        linking.train(settings, data, index, out, split)
     leave_team()

@@ -1,4 +1,4 @@
-"""A text whose mentions stand in double brackets, as in `written in [[Python]]`."""
+"""A text whose mentions stand in double brackets, as in `written in [[Python]]`. One with none is raw."""
 
 import re
 
@@ -12,11 +12,11 @@ def parse(marked: str) -> Document:
     pieces = _MENTION.split(marked)  # text, mention, text, …
     if any("[[" in piece for piece in pieces):
         raise GenelError("a [[ is not closed by ]]")
-    if len(pieces) == 1:
-        raise GenelError('no mention is marked; put each in double brackets, as in "written in [[Python]]"')
+    if not marked.strip():
+        raise GenelError("the text is empty")
     mentions, length = [], 0
     for place, piece in enumerate(pieces):
         if place % 2:
             mentions.append(Mention(length, length + len(piece)))
         length += len(piece)
-    return Document("0", "".join(pieces), tuple(mentions))
+    return Document("0", "".join(pieces), tuple(mentions), raw=not mentions)

@@ -2,13 +2,13 @@
 
 import csv
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import count, zip_longest
 from pathlib import Path
 from typing import TextIO
 
 from genel.documents import Document, LinkedDocument
 from genel.errors import GenelError
-from genel.formats.text import read_table
+from genel.formats.text import extension, find_header, read_table
 from genel.formats.tokens import TokenRow, read_documents
 from genel.kb.titles import NOT_FOUND
 
@@ -16,6 +16,10 @@ from genel.kb.titles import NOT_FOUND
 def read(path: Path) -> Iterator[Document]:
     table = read_table(path, ("id", "token", "entity_tag", "wiki_url"))
     return read_documents(path, (TokenRow(row, _id(path, row, id), *cells) for row, (id, *cells) in table))
+
+
+def is_submission(path: Path) -> bool:
+    return extension(path) == ".csv" and "token" not in find_header(path, ("id", "wiki_url")).columns
 
 
 def read_submission(path: Path) -> dict[int, str | None]:
@@ -35,8 +39,8 @@ def write(results: Iterable[LinkedDocument], file: TextIO) -> None:
     numbers = count()
     for result in results:
         urls = dict.fromkeys(result.document.rows, NOT_FOUND)
-        for mention, link in zip(result.document.mentions, result.links):
-            urls.update(dict.fromkeys(mention.rows or (next(numbers),), link.url or NOT_FOUND))
+        for link, rows in zip_longest(result.links, (mention.rows for mention in result.document.mentions)):
+            urls.update(dict.fromkeys(rows or (next(numbers),), link.url or NOT_FOUND))
         writer.writerows(urls.items())
 
 

@@ -2,34 +2,40 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
-from numbers import Real
 from pathlib import Path
 from typing import Any, TextIO
 
-from genel.documents import Document, LinkedDocument, Mention
+from genel.documents import Document, Link, LinkedDocument, Mention
 from genel.errors import GenelError
-from genel.formats.text import read_lines
+from genel.formats import kilt
+from genel.formats.fields import field, id_of, items, offset
+from genel.formats.text import read_records
 
 
 def read(path: Path) -> Iterator[Document]:
-    lines = ((row, line) for row, line in enumerate(read_lines(path), 1) if line.strip())
-    for number, (row, line) in enumerate(lines):
-        try:
-            yield parse(json.loads(line), number)
-        except json.JSONDecodeError as error:
-            cause = f"not JSON ({error.msg}, column {error.colno}); each line holds one whole document"
-            raise GenelError.at(path, row, cause) from None
-        except GenelError as error:
-            raise GenelError.at(path, row, error) from None
+    return read_records(path, parse)
 
 
 def parse(record: object, number: int) -> Document:
-    """A document from a line's object. One with no id takes `number`."""
-    text = _field(record, "text", str, "a string")
-    mentions = tuple(map(_mention, _field(record, "mentions", list | tuple, "a list")))
-    id = _field(record, "id", str | int | None, "a string or a whole number")
-    return Document(str(number) if id is None else id, text, mentions)
+    """A document from a line's object, which may be KILT's. One with no "mentions" is raw."""
+    if isinstance(record, Mapping):
+        if "input" in record and "text" not in record:
+            return kilt.parse(record, number)
+        if misspelled := [key for key in record if key != "mentions" and str(key).lower() in ("mention", "mentions")]:
+            raise GenelError(f'"{misspelled[0]}" must be spelled "mentions"')
+    text = field(record, "text", str, "a string")
+    mentions = field(record, "mentions", list | tuple | None, "a list")
+    return Document(id_of(record, number), text, tuple(map(_mention, mentions or ())), raw=mentions is None)
+
+
+def coerce(documents: Iterable[Document | Mapping[str, Any] | str]) -> Iterator[Document]:
+    """A dict is read as a line is, and a string is a raw text."""
+    if isinstance(documents, str | Mapping):
+        raise GenelError("expected a list of documents, not a single one")
+    if hasattr(documents, "iloc") and hasattr(documents, "columns"):
+        raise GenelError("a DataFrame yields the names of its columns; pass it to `link_table`")
+    for number, each in enumerate(documents):
+        yield each if isinstance(each, Document) else parse({"text": each} if isinstance(each, str) else each, number)
 
 
 def write(results: Iterable[LinkedDocument], file: TextIO) -> None:
@@ -37,42 +43,30 @@ def write(results: Iterable[LinkedDocument], file: TextIO) -> None:
         file.write(json.dumps(record_of(result), ensure_ascii=False) + "\n")
 
 
+def write_tagged(documents: Iterable[Document], file: TextIO) -> None:
+    for document in documents:
+        mentions = [{"start": m.start, "end": m.end, "type": m.type} for m in document.mentions]
+        record = {"id": document.id, "text": document.text, "mentions": mentions}
+        file.write(json.dumps(record, ensure_ascii=False) + "\n")
+
+
 def record_of(result: LinkedDocument) -> dict[str, Any]:
     document = result.document
-    mentions = [
-        asdict(link) | ({"rows": mention.rows} if mention.rows else {})
-        for mention, link in zip(document.mentions, result.links)
-    ]
+    mentions = list(map(link_record, result.links))
+    for record, mention in zip(mentions, document.mentions):
+        if mention.rows:
+            record["rows"] = mention.rows
     return {"id": document.id, "text": document.text, "mentions": mentions}
 
 
-def _mention(record: object) -> Mention:
-    start, end = (_offset(record, key) for key in ("start", "end"))
-    title = _field(record, "title", str | None, "a string")
-    return Mention(start, end, title or None, _items(record, "candidates", str), _items(record, "rows", int) or ())
+def link_record(link: Link) -> dict[str, Any]:
+    alternatives = [{"title": each.title, "url": each.url, "score": each.score} for each in link.alternatives]
+    record = {name: getattr(link, name) for name in link.__slots__} | {"alternatives": alternatives}
+    return {name: value for name, value in record.items() if value is not None or name in ("title", "url")}
 
 
-def _offset(record: object, key: str) -> int:
-    """Data frames write whole numbers as `6.0`, and spreadsheets as `"6"`."""
-    value = _field(record, key, Real | str, "a whole number")
-    try:
-        return int(str(value).removesuffix(".0"))
-    except ValueError:
-        raise GenelError(f'"{key}" must be a whole number, not {value!r:.40}') from None
-
-
-def _items(record: object, key: str, kind: type) -> tuple[Any, ...] | None:
-    expected = "a list of titles" if kind is str else "a list of whole numbers"
-    items = _field(record, key, list | tuple | None, expected)
-    if items is not None and not all(isinstance(item, kind) for item in items):
-        raise GenelError(f'"{key}" must be {expected}')
-    return None if items is None else tuple(items)
-
-
-def _field(record: object, key: str, kind: Any, expected: str) -> Any:
-    if not isinstance(record, Mapping):
-        raise GenelError(f'expected an object with "{key}", not {record!r:.40}')
-    value = record.get(key)
-    if not isinstance(value, kind) or isinstance(value, bool):
-        raise GenelError(f'"{key}" must be {expected}, not {value!r:.40}' if key in record else f'"{key}" is missing')
-    return value
+def _mention(record: Any) -> Mention:
+    start, end = (offset(record, key) for key in ("start", "end"))
+    title, kind = field(record, "title", str | None, "a string") or None, record.get("type")
+    kind = kind if kind and isinstance(kind, str) else None  # other tools keep lists and numbers there
+    return Mention(start, end, title, items(record, "candidates", str), items(record, "rows", int) or (), kind)

@@ -2,16 +2,21 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+import json
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 import pyarrow as pa
 
 from genel.errors import GenelError
+from genel.storage import STANDARD
 
+T = TypeVar("T")
 COMPRESSIONS = (".gz", ".bz2", ".zst", ".lz4")
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # rows
@@ -23,11 +28,16 @@ def extension(path: Path) -> str:
     return (path.with_suffix("") if path.suffix in COMPRESSIONS else path).suffix.lower()
 
 
+def stem(path: Path) -> str:
+    return (path.with_suffix("") if path.suffix in COMPRESSIONS else path).stem
+
+
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a UTF-8 file, with their ends."""
-    if not path.is_file():
+    if path != STANDARD and not path.is_file():
         raise GenelError(f"{path}: no such file")
-    with io.TextIOWrapper(pa.input_stream(path), "utf-8-sig", errors="surrogateescape", newline="") as file:
+    stream = sys.stdin.buffer if path == STANDARD else pa.input_stream(path)
+    with io.TextIOWrapper(stream, "utf-8-sig", errors="surrogateescape", newline="") as file:
         try:
             for row, line in enumerate(file, 1):
                 try:
@@ -37,6 +47,19 @@ def read_lines(path: Path) -> Iterator[str]:
                 yield line
         except OSError as error:
             raise GenelError(f"{path}: {error}") from None
+
+
+def read_records(path: Path, parse: Callable[[object, int], T]) -> Iterator[T]:
+    """What `parse` makes of each line of JSON and its number among them."""
+    lines = ((row, line) for row, line in enumerate(read_lines(path), 1) if line.strip())
+    for number, (row, line) in enumerate(lines):
+        try:
+            yield parse(json.loads(line), number)
+        except json.JSONDecodeError as error:
+            cause = f"not JSON ({error.msg}, column {error.colno}); each line holds one whole object"
+            raise GenelError.at(path, row, cause) from None
+        except GenelError as error:
+            raise GenelError.at(path, row, error) from None
 
 
 @dataclass(frozen=True)
@@ -64,6 +87,13 @@ def find_header(path: Path, required: Sequence[str]) -> Header:
                 if len(lacking) < len(missing):
                     nearest, missing = header, lacking
     raise GenelError.at(path, nearest.row, f"no column {', '.join(missing)}; the header needs {', '.join(required)}")
+
+
+def has_columns(path: Path, columns: Sequence[str]) -> bool:
+    try:
+        return bool(find_header(path, columns))
+    except GenelError:
+        return False
 
 
 def read_table(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, list[str]]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from genel.documents import Document, Mention
 from genel.errors import GenelError
 
-_DOCUMENT_START = "-DOCSTART-"
+DOCUMENT_START = "-DOCSTART-"
 _NOT_ASKED = "--NME--"
 _ASKED = "?"
 
@@ -24,7 +24,7 @@ class TokenRow:
 def read_documents(path: Path, rows: Iterable[TokenRow]) -> Iterator[Document]:
     pending: dict[int, TokenRow] = {}
     for row in rows:
-        if row.token.startswith(_DOCUMENT_START) and pending:
+        if row.token.startswith(DOCUMENT_START) and pending:
             yield _document(path, list(pending.values()))
             pending = {}
         if pending.setdefault(row.id, row) is not row:
@@ -36,8 +36,8 @@ def read_documents(path: Path, rows: Iterable[TokenRow]) -> Iterator[Document]:
 def _document(path: Path, rows: list[TokenRow]) -> Document:
     """Tokens are joined by spaces, and sentences by line feeds."""
     first = rows[0]
-    headed = first.token.startswith(_DOCUMENT_START)
-    name = first.token.removeprefix(_DOCUMENT_START).strip().removeprefix("(").removesuffix(")") if headed else ""
+    headed = first.token.startswith(DOCUMENT_START)
+    name = first.token.removeprefix(DOCUMENT_START).strip().removeprefix("(").removesuffix(")") if headed else ""
     pieces: list[str] = []
     mentions: list[Mention] = []
     length, gap = 0, ""

@@ -1,22 +1,27 @@
 """The knowledge base as `build-kb` wrote it, memory-mapped."""
 
 import copy
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntFlag
 from pathlib import Path
+from typing import Any
 
 import marisa_trie
 import numpy as np
 
 from genel.errors import GenelError
-from genel.kb.titles import spellings
+from genel.hub import locate
+from genel.kb.changes import Addition, Changes
+from genel.kb.titles import spellings, url_of
 from genel.kb.trie import Trie
 from genel.kb.vocabulary import tokens_of
 from genel.storage import Store
 
 WORD_MARK = " "  # starts the form of a word of a name, which no whole name's form does
-INDEX = Store("index", version=1, command="genel build-kb")
+INDEX = Store("index", version=2, command="genel build-kb")
+_ADDED_PROMINENCE = 7.0
 
 
 class Kind(IntFlag):
@@ -57,20 +62,42 @@ class Rows:
         return self.values[self.span(row)]
 
 
+@dataclass(frozen=True)
+class _Strings:
+    """Strings that lead to entities, and each entity's own."""
+
+    trie: marisa_trie.Trie
+    entity_of_key: np.ndarray
+    key_of_entity: np.ndarray  # -1 for one that has none
+
+    def entity(self, text: str) -> int | None:
+        key = self.trie.get(text)
+        return None if key is None else self.entity_of_key.item(key)
+
+    def of(self, entity: int) -> str | None:
+        key = self.key_of_entity.item(entity) if entity < len(self.key_of_entity) else -1
+        return None if key < 0 else self.trie.restore_key(key)
+
+
 class KnowledgeBase:
-    """Entities are numbered by falling popularity, so every list of them has the best known first."""
+    """Built entities are numbered by falling popularity, so every list of them has the best known first."""
 
     def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder)
-        self.manifest, self._files = INDEX.open(self.folder)
-        self._titles = self._marisa("titles")  # titles and redirect sources, as text
-        self._title_entity = self._array("title_entity")
-        self._entity_title = self._array("entity_title")
+        self.folder = locate(folder, INDEX)
+        INDEX.read(self.folder, self._map)
+
+    def _map(self, manifest: dict[str, Any], files: Path) -> None:
+        self.manifest, self.files = manifest, files
+        self._titles = self._strings("title")  # and the sources of redirects
+        self._references = {
+            kind: self._strings(kind) for kind in ("url", "id") if f"{kind}s.marisa" in manifest["files"]
+        }
+        self.built = len(self._titles.key_of_entity)
         self.names = self._marisa("names")  # every name, as token ids
         self._name_key = self._array("name_key")
-        self.title_name = self._array("title_name")  # [entities]; the number of the name that is its title
+        self._title_name = self._array("title_name")
         self.name_entities = Rows(self._array("name_start"), self._array("name_entity"))
-        self._name_kind = self._array("name_kind")
+        self.name_kinds = self._array("name_kind")
         self.forms = self._marisa("forms")  # every name, folded
         self._form_entities = Rows(self._array("form_start"), self._array("form_entity"))
         self._form_kind = self._array("form_kind")
@@ -78,46 +105,106 @@ class KnowledgeBase:
         self.prominence = self._array("prominence")  # [entities]; minus the log of the share that is as popular
         self.page = self._array("page")  # [entities]
         self.siblings = self._array("siblings")  # [entities]; how many titles are this one plus a qualifier
-        self.neighbours = Rows(self._array("neighbour_start"), self._array("neighbour"))
-        self._descriptions = Rows(self._array("description_start"), self._array("description"))
-        self.hidden: frozenset[int] = frozenset()
+        self._neighbours = Rows(self._array("neighbour_start"), self._array("neighbour"))
+        self.descriptions = Rows(self._array("description_start"), self._array("description"))
+        self.changes = Changes()
         self.hidden_nodes = np.empty(0, np.int64)  # those of the trie that lead to hidden entities alone
+        if "changes.json" in manifest["files"]:
+            self._apply_changes()
+        self.hidden = frozenset(self.changes.removed)
+
+    def _apply_changes(self) -> None:
+        path = self.files / "changes.json"
+        try:
+            stored = json.loads(path.read_bytes())
+            self.changes = Changes([Addition(**each) for each in stored["added"]], stored["removed"])
+        except (ValueError, KeyError, TypeError):
+            raise GenelError(f"{path}: damaged; copy it again") from None
+        self.hidden_nodes = self._array("hidden_nodes")
+        new = (0, sum(each.entity >= self.built for each in self.changes.added))
+        # Whoever adds an entity expects to meet it, so it counts as well known, unless no entity does.
+        fame = min(self.prominence.item(0), _ADDED_PROMINENCE)
+        self.prominence = np.pad(self.prominence, new, constant_values=fame)
+        self.page, self.siblings = np.pad(self.page, new), np.pad(self.siblings, new)
 
     def __len__(self) -> int:
-        return len(self._entity_title)
+        """Hidden entities keep their numbers, and count."""
+        return len(self.prominence)
 
-    def entity(self, title_or_url: str) -> int | None:
-        """The entity that a title or URL leads to, through the redirects."""
-        for title in spellings(title_or_url):
-            if (key := self._titles.get(title)) is not None:
-                entity = self._title_entity.item(key)
+    def entity(self, reference: str) -> int | None:
+        """The entity that a title, a URL or an id leads to, through the redirects."""
+        for title in spellings(reference):
+            if (entity := self.changes.titles.get(title, self._titles.entity(title))) is not None:
                 return None if entity in self.hidden else entity
-        return None
+        return self.referred_to(reference)
+
+    def titles_and_redirects(self) -> Iterator[tuple[str, int]]:
+        """As they were built, each with its entity."""
+        return ((title, self._titles.entity_of_key.item(key)) for title, key in self._titles.trie.iteritems())
+
+    def built_with_title(self, title: str) -> int | None:
+        """Even if it was removed, and never through a redirect."""
+        entity = self._titles.entity(title)
+        return entity if entity is not None and self._titles.of(entity) == title else None
+
+    def referred_to(self, reference: str) -> int | None:
+        """The entity that has this id, or this URL of its own."""
+        reference = reference.strip()
+        found = (
+            self.changes.references.get(reference),
+            *(each.entity(reference) for each in self._references.values()),
+        )
+        return next((entity for entity in found if entity is not None and entity not in self.hidden), None)
 
     def title(self, entity: int) -> str:
-        return self._titles.restore_key(self._entity_title.item(entity))
+        return self._titles.of(entity) or self.changes.of_entity[entity].title
+
+    def url(self, entity: int) -> str:
+        return self._reference("url", entity) or url_of(self.title(entity))
+
+    def id(self, entity: int) -> str | None:
+        """Wikidata's or the user's, if the source gave one."""
+        return self._reference("id", entity)
 
     def description(self, entity: int) -> str:
-        return self._descriptions[entity].tobytes().decode()
+        added = self.changes.of_entity.get(entity)
+        if added and (added.description or entity >= self.built):
+            return added.description
+        return self.descriptions[entity].tobytes().decode()
+
+    def neighbours(self, entity: int) -> np.ndarray:
+        """The entities that share a statement with this one."""
+        return self._neighbours[entity] if entity < self.built else self._neighbours.values[:0]
 
     def is_list(self, entity: int) -> bool:
         """Whether the page is, or looks like, a list of the things that share its name."""
         return bool(self.page.item(entity) & _LISTS)
 
+    def title_name(self, entity: int) -> int:
+        """The number of the name that is the entity's title. An added one's is not in the trie, and is negative."""
+        return self._title_name.item(entity) if entity < self.built else -entity
+
     def name_tokens(self, name: int) -> list[int]:
+        if name < 0:
+            return self.changes.of_entity[-name].tokens
         return tokens_of(self.names.restore_key(self._name_key.item(name)))
 
     def entities_of_name(self, name: int) -> dict[int, int]:
         """Each entity that the trie's name stands for, with the name's `Kind`."""
+        if name < 0:
+            return {-name: int(Kind.TITLE)}
         span = self.name_entities.span(name)
-        return self._visible(self.name_entities.values[span], self._name_kind[span])
+        return self._visible(zip(self.name_entities.values[span].tolist(), self.name_kinds[span].tolist()))
 
     def entities_of_form(self, form: str) -> dict[int, int]:
-        """Each entity that has a name which folds to `form`, with the `Kind` of those names."""
-        if (key := self.forms.get(form)) is None:
-            return {}
-        span = self._form_entities.span(key)
-        return self._visible(self._form_entities.values[span], self._form_kind[span])
+        """Each entity that has a name which folds to `form`, with the `Kind` of those names. Added ones come first."""
+        built = {}
+        if (key := self.forms.get(form)) is not None:
+            span = self._form_entities.span(key)
+            built = self._visible(zip(self._form_entities.values[span].tolist(), self._form_kind[span].tolist()))
+        if added := self.changes.forms.get(form):
+            return self._visible((entity, kind | built.pop(entity, 0)) for entity, kind in added.items()) | built
+        return built
 
     def entities_with_word(self, form: str) -> dict[int, int]:
         """The best-known few whose title starts, and the best-known few whose title ends, with this word."""
@@ -127,10 +214,27 @@ class KnowledgeBase:
         """A view in which `entities` cannot be found."""
         view = copy.copy(self)
         view.hidden = self.hidden.union(entities)
-        visible = ~np.isin(self.name_entities.values, list(view.hidden))
-        names = np.flatnonzero(~np.logical_or.reduceat(visible, self.name_entities.start[:-1]))
-        view.hidden_nodes = self.trie.nodes_only_of(names)
+        view.hidden_nodes = self.nodes_only_of(view.hidden)
         return view
+
+    def nodes_only_of(self, entities: Iterable[int]) -> np.ndarray:
+        visible = ~np.isin(self.name_entities.values, list(entities))
+        return self.trie.nodes_only_of(np.flatnonzero(~np.logical_or.reduceat(visible, self.name_entities.start[:-1])))
+
+    def summary(self) -> dict[str, Any]:
+        counts = {key: self.manifest[key] for key in ("names", "redirects", "statements")}
+        return {
+            "folder": str(self.folder),
+            "entities": len(self) - len(self.hidden),
+            "added": len(self) - self.built,
+            "removed": len(self.hidden),
+            **counts,
+            "descriptions": int(np.count_nonzero(np.diff(self.descriptions.start))),
+            "popularity": self.manifest["popularity"],
+            "tokenizer": self.manifest["tokenizer"]["name"],
+            "bytes": sum(self.manifest["files"].values()),
+            "version": self.manifest["version"],
+        }
 
     def check_tokenizer(self, fingerprint: str, backbone: str) -> None:
         tokenizer = self.manifest["tokenizer"]
@@ -140,19 +244,26 @@ class KnowledgeBase:
                 f"rebuild it with `genel build-kb --tokenizer {backbone}`"
             )
 
-    def _visible(self, entities: np.ndarray, kinds: np.ndarray) -> dict[int, int]:
-        pairs = zip(entities.tolist(), kinds.tolist())
+    def _visible(self, pairs: Iterable[tuple[int, int]]) -> dict[int, int]:
         return {entity: kind for entity, kind in pairs if entity not in self.hidden} if self.hidden else dict(pairs)
 
+    def _reference(self, kind: str, entity: int) -> str | None:
+        if own := getattr(self.changes.of_entity.get(entity), kind, None):
+            return str(own)
+        return self._references[kind].of(entity) if kind in self._references else None
+
+    def _strings(self, kind: str) -> _Strings:
+        return _Strings(self._marisa(f"{kind}s"), self._array(f"{kind}_entity"), self._array(f"entity_{kind}"))
+
     def _array(self, name: str) -> np.ndarray:
-        path = self._files / f"{name}.npy"
+        path = self.files / f"{name}.npy"
         try:
             return np.asarray(np.load(path, mmap_mode="c"))  # torch wants arrays that could be written to
         except ValueError:
             raise GenelError(f"{path}: damaged; rerun `{INDEX.command}`") from None
 
     def _marisa(self, name: str) -> marisa_trie.Trie:
-        path = self._files / f"{name}.marisa"
+        path = self.files / f"{name}.marisa"
         try:
             return marisa_trie.Trie().mmap(str(path))
         except RuntimeError:

@@ -7,7 +7,9 @@ from urllib.parse import unquote
 URL_PREFIX = "http://en.wikipedia.org/wiki/"
 NOT_FOUND = "NOT_FOUND"
 
-_URL = re.compile(r"https?://en\.(?:m\.)?wikipedia\.org/wiki/", re.IGNORECASE)
+_URL = re.compile(
+    r"https?://(?:en\.(?:m\.)?wikipedia\.org/wiki|(?:en\.)?dbpedia\.org/(?:resource|page))/", re.IGNORECASE
+)
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
 

@@ -7,9 +7,10 @@ from itertools import groupby
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import pad, scaled_dot_product_attention
 
 _SHORT = 96  # tokens
+_STEP = 32  # keys come in multiples of this, which fill vector registers and let compiled kernels recur
 
 
 def group_sequences(lengths: Sequence[int], device: torch.device) -> list[int]:
@@ -81,25 +82,28 @@ def lay_out_keys(pairs: Tensor, layout: Layout, causal: bool = False) -> list[Ke
     result = []
     for group, block in zip(layout.groups, layout.split(pairs)):
         assert block is not None
-        keys, values = block.permute(2, 0, 3, 1, 4).contiguous()
-        mask = None if group.mask is None else group.mask.to(block.dtype)
+        block, mask = block.permute(2, 0, 3, 1, 4), None if group.mask is None else group.mask.to(block.dtype)
+        length = block.shape[3]
         if causal:  # which hides the padding as well, since it comes last
-            mask = block.new_full((block.shape[1],) * 2, -torch.inf).triu(1)
+            mask = block.new_full((length, length), -torch.inf).triu(1)
+        elif _by_hand(block) and length > _STEP and (extra := -length % _STEP):
+            mask = pad(block.new_zeros(length) if mask is None else mask, (0, extra), value=-torch.inf)
+            block = pad(block, (0, 0, 0, extra))
+        keys, values = block.contiguous()
         result.append(Keys(keys, values, mask))
     return result
 
 
 def attend(queries: Tensor, layout: Layout, keys: Sequence[Keys]) -> Tensor:
     """Each sequence's queries, [rows, heads, head width], attend to that sequence's keys."""
-    by_hand = queries.device.type == "cpu" and queries.dtype == torch.bfloat16  # twice as fast as the fused kernel
     blocks = []
     for block, group in zip(layout.split(queries * queries.shape[-1] ** -0.5), keys):
         if block is None:
             continue
         block = block.transpose(1, 2)
-        if by_hand:
+        if _by_hand(queries):
             scores = block @ group.keys.mT
-            blocks.append((scores if group.mask is None else scores + group.mask).softmax(-1) @ group.values)
+            blocks.append((scores if group.mask is None else scores.add_(group.mask)).softmax(-1) @ group.values)
         else:
             blocks.append(scaled_dot_product_attention(block, group.keys, group.values, group.mask, scale=1.0))
     return layout.join(blocks)
@@ -109,3 +113,8 @@ def attend_within(triples: Tensor, layout: Layout, causal: bool = False) -> Tens
     """Self-attention. `triples` is [rows, 3, heads, head width]."""
     queries, pairs = triples.split([1, 2], dim=1)
     return attend(queries.squeeze(1), layout, lay_out_keys(pairs, layout, causal))
+
+
+def _by_hand(tensor: Tensor) -> bool:
+    """Where plain products are twice as fast as the fused kernel."""
+    return tensor.device.type == "cpu" and tensor.dtype == torch.bfloat16

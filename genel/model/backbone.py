@@ -1,36 +1,65 @@
-"""Reads a Hugging Face BART checkpoint into `Bart`, and lays trained weights over it."""
+"""Reads a Hugging Face checkpoint into `Bart` or `Encoder`, and lays trained weights over it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from pickle import UnpicklingError
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
 from genel.errors import GenelError
 from genel.kb.vocabulary import unavailable
-from genel.model.bart import Bart, Shape
+from genel.model.bart import Bart, Encoder, Shape
 from genel.model.int8 import Int8Linear, quantize
 from genel.model.precision import Precision
 
+M = TypeVar("M", bound=Encoder)
 _ATTENTION = {"qkv": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"), "out": ("self_attn.out_proj",)}
 _CROSS = {"cross_q": ("encoder_attn.q_proj",), "cross_kv": ("encoder_attn.k_proj", "encoder_attn.v_proj")}
 LINEAR_LAYERS = _ATTENTION | _CROSS | {"cross_out": ("encoder_attn.out_proj",), "up": ("fc1",), "down": ("fc2",)}
 _NORMS = {"norm": "self_attn_layer_norm", "cross_norm": "encoder_attn_layer_norm", "final_norm": "final_layer_norm"}
-_POSITION_OFFSET = 2  # BART never uses its first two position vectors
+_ROBERTA = {
+    "qkv": ("attention.self.query", "attention.self.key", "attention.self.value"),
+    "out": ("attention.output.dense",),
+    "norm": ("attention.output.LayerNorm",),
+    "up": ("intermediate.dense",),
+    "down": ("output.dense",),
+    "final_norm": ("output.LayerNorm",),
+}
+_ACTIVATIONS = ("gelu", "relu", "silu")
+_POSITION_OFFSET = 2  # neither model uses its first two position vectors
 
 
 def load_backbone(backbone: str) -> Bart:
     """The checkpoint in float32, with marks and hints of zero, so that it computes what transformers computes."""
-    from transformers import AutoConfig, BartForConditionalGeneration
+    return assemble(Bart, *_read_bart(*_download(backbone, ("bart",))))
+
+
+def load_encoder(backbone: str) -> Encoder:
+    """The encoder of a BART or RoBERTa checkpoint, likewise."""
+    config, theirs = _download(backbone, ("bart", "roberta"))
+    shape, weights = (_read_bart if config.model_type == "bart" else _read_roberta)(config, theirs)
+    own = {name: tensor for name, tensor in weights.items() if name.startswith(("embedding", "encoder", "marks"))}
+    return assemble(Encoder, replace(shape, decoder_layers=0), own)
+
+
+def _download(backbone: str, families: tuple[str, ...]) -> tuple[Any, dict[str, Tensor]]:
+    from transformers import AutoConfig, AutoModelForMaskedLM
     from transformers.utils import logging
 
     logging.disable_progress_bar()
     try:
         config = AutoConfig.from_pretrained(backbone, trust_remote_code=False)
-        source = config.model_type == "bart" and BartForConditionalGeneration.from_pretrained(backbone)
-    except (OSError, ValueError) as error:
+        source = config.model_type in families and AutoModelForMaskedLM.from_pretrained(backbone)
+    except (OSError, ValueError, UnpicklingError) as error:
         raise unavailable(backbone) from error
-    if not source or config.activation_function not in ("gelu", "relu", "silu"):
-        raise GenelError(f"{backbone}: not a BART checkpoint with gelu, relu or silu activations")
+    if not source or (getattr(config, "activation_function", None) or config.hidden_act) not in _ACTIVATIONS:
+        raise GenelError(f"{backbone}: not a {' or '.join(families)} checkpoint with gelu, relu or silu activations")
+    return config, source.float().state_dict()
+
+
+def _read_bart(config: Any, theirs: Mapping[str, Tensor]) -> tuple[Shape, dict[str, Tensor]]:
     shape = Shape(
         vocabulary=config.vocab_size,
         width=config.d_model,
@@ -44,7 +73,6 @@ def load_backbone(backbone: str) -> Bart:
         activation=config.activation_function,
         embedding_scale=config.d_model**0.5 if config.scale_embedding else 1.0,
     )
-    theirs = source.float().state_dict()
     weights = {
         "embedding.weight": theirs["model.shared.weight"],
         "head.weight": theirs["lm_head.weight"],
@@ -56,17 +84,48 @@ def load_backbone(backbone: str) -> Bart:
     parts = LINEAR_LAYERS | {ours: (their,) for ours, their in _NORMS.items()}
     for stack, layers in (("encoder", shape.encoder_layers), ("decoder", shape.decoder_layers)):
         weights[f"{stack}.positions.weight"] = theirs[f"model.{stack}.embed_positions.weight"][_POSITION_OFFSET:]
-        for kind in ("weight", "bias"):
-            weights[f"{stack}.norm.{kind}"] = theirs[f"model.{stack}.layernorm_embedding.{kind}"]
-            for layer in (f"{stack}.layers.{number}" for number in range(layers)):
-                for ours, names in parts.items():
-                    if stack == "decoder" or not ours.startswith("cross"):
-                        pieces = [theirs[f"model.{layer}.{name}.{kind}"] for name in names]
-                        weights[f"{layer}.{ours}.{kind}"] = torch.cat(pieces)
-    return assemble(shape, weights)
+        weights |= _renamed(theirs, f"model.{stack}", stack, {"norm": ("layernorm_embedding",)})
+        own = {ours: names for ours, names in parts.items() if stack == "decoder" or not ours.startswith("cross")}
+        for layer in (f"{stack}.layers.{number}" for number in range(layers)):
+            weights |= _renamed(theirs, f"model.{layer}", layer, own)
+    return shape, weights
 
 
-def convert(model: Bart, precision: Precision) -> dict[str, Tensor]:
+def _read_roberta(config: Any, theirs: Mapping[str, Tensor]) -> tuple[Shape, dict[str, Tensor]]:
+    shape = Shape(
+        vocabulary=config.vocab_size,
+        width=config.hidden_size,
+        positions=config.max_position_embeddings - _POSITION_OFFSET,
+        encoder_layers=config.num_hidden_layers,
+        encoder_heads=config.num_attention_heads,
+        encoder_inner=config.intermediate_size,
+        activation=config.hidden_act,
+    )
+    words, positions, types = (
+        theirs[f"roberta.embeddings.{table}_embeddings.weight"] for table in ("word", "position", "token_type")
+    )
+    weights = {
+        "embedding.weight": words,
+        "encoder.positions.weight": positions[_POSITION_OFFSET:] + types[0],
+        "marks.weight": torch.zeros(3, shape.width),
+    }
+    weights |= _renamed(theirs, "roberta.embeddings", "encoder", {"norm": ("LayerNorm",)})
+    for number in range(shape.encoder_layers):
+        weights |= _renamed(theirs, f"roberta.encoder.layer.{number}", f"encoder.layers.{number}", _ROBERTA)
+    return shape, weights
+
+
+def _renamed(
+    theirs: Mapping[str, Tensor], source: str, target: str, parts: Mapping[str, tuple[str, ...]]
+) -> dict[str, Tensor]:
+    return {
+        f"{target}.{ours}.{kind}": torch.cat([theirs[f"{source}.{name}.{kind}"] for name in names])
+        for ours, names in parts.items()
+        for kind in ("weight", "bias")
+    }
+
+
+def convert(model: Encoder, precision: Precision) -> dict[str, Tensor]:
     """The weights in this precision, for `assemble`. No two share memory."""
     exact = model.state_dict()
     weights = {name: tensor.to(precision.dtype, copy=True) for name, tensor in exact.items()}
@@ -76,10 +135,10 @@ def convert(model: Bart, precision: Precision) -> dict[str, Tensor]:
     return weights
 
 
-def assemble(shape: Shape, weights: Mapping[str, Tensor]) -> Bart:
+def assemble(kind: type[M], shape: Shape, weights: Mapping[str, Tensor]) -> M:
     """A model that uses these very tensors."""
     with torch.device("meta"):
-        model = Bart(shape)
+        model = kind(shape)
     weights = dict(weights)
     for layer in [name.removesuffix(".scale") for name in weights if name.endswith(".scale")]:
         model.set_submodule(
@@ -89,13 +148,17 @@ def assemble(shape: Shape, weights: Mapping[str, Tensor]) -> Bart:
     return model.requires_grad_(False).eval()
 
 
-def merge(model: Bart, trained: Mapping[str, Tensor]) -> Bart:
-    """A model with LoRA's products added to `model`'s weights, and any other trained tensor in place of its own."""
-    weights = model.state_dict()
+def merge(model: M, trained: Mapping[str, Tensor]) -> M:
+    return assemble(type(model), model.shape, merged_weights(model.state_dict(), trained))
+
+
+def merged_weights(weights: Mapping[str, Tensor], trained: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """`weights` with LoRA's products added, and any other trained tensor in place of its own."""
+    merged = dict(weights)
     for name, tensor in trained.items():
         if name.endswith(".lora_A.default.weight"):
             target = name.replace(".lora_A.default", "")
-            weights[target] = weights[target].addmm(trained[name.replace("lora_A", "lora_B")].float(), tensor.float())
+            merged[target] = merged[target].addmm(trained[name.replace("lora_A", "lora_B")].float(), tensor.float())
         elif ".lora_B." not in name:
-            weights[name] = tensor.float()
-    return assemble(model.shape, weights)
+            merged[name] = tensor.float()
+    return merged

@@ -1,5 +1,6 @@
 """BART's forward pass on packed sequences, with a mark on mentions and a hint of the span for the decoder."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -22,11 +23,11 @@ class Shape:
     encoder_layers: int
     encoder_heads: int
     encoder_inner: int
-    decoder_layers: int
-    decoder_heads: int
-    decoder_inner: int
     activation: str
-    embedding_scale: float
+    embedding_scale: float = 1.0
+    decoder_layers: int = 0
+    decoder_heads: int = 0
+    decoder_inner: int = 0
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Memory:
     """What the decoder needs of a batch of encoded windows."""
 
     keys: list[list[Keys]]  # by layer, then by group
-    groups: list[int]
+    groups: Sequence[int]
     hints: Tensor  # [queries, width]
 
 
@@ -80,16 +81,15 @@ class Stack(nn.Module):
         )
 
 
-class Bart(nn.Module):
+class Encoder(nn.Module):
+    """The half that the tagger and the judge of senses use too. RoBERTa has the same form."""
+
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
         self.embedding = _embedding(shape.vocabulary, shape.width)
         self.encoder = Stack(shape, shape.encoder_layers, shape.encoder_heads, shape.encoder_inner, crosses=False)
-        self.decoder = Stack(shape, shape.decoder_layers, shape.decoder_heads, shape.decoder_inner, crosses=True)
-        self.head = nn.Linear(shape.width, shape.vocabulary)
         self.marks = _embedding(3, shape.width, padding_idx=OUTSIDE)
-        self.hint = nn.Linear(shape.width, shape.width)
 
     @property
     def device(self) -> torch.device:
@@ -98,20 +98,42 @@ class Bart(nn.Module):
     def tensor(self, values: Sequence[int] | np.ndarray) -> Tensor:
         return torch.from_numpy(np.asarray(values, np.int64)).to(self.device, non_blocking=True)
 
-    def encode(self, windows: Sequence[Window]) -> Memory:
-        """One pass over each window, whose cross-attention keys then serve all its queries and their beams."""
+    def read(self, windows: Sequence[Window]) -> tuple[Tensor, Layout]:
+        """The states of all the windows' tokens, end to end: [tokens, width]."""
         lengths = [len(window.tokens) for window in windows]
-        groups = group_sequences(lengths, self.device)
-        layout = Layout(lengths, groups, self.device)
+        layout = Layout(lengths, group_sequences(lengths, self.device), self.device)
         tokens = self.tensor(np.concatenate([window.tokens for window in windows]))
         marks = self.tensor(np.concatenate([window.marks for window in windows]))
-        states = self._embed(self.encoder, tokens, self.tensor(counting(lengths))) + self.marks(
-            marks
-        )  # [tokens, width]
+        states = self._embed(self.encoder, tokens, self.tensor(counting(lengths))) + self.marks(marks)
         for layer in self.encoder.layers:
             states = layer.feed_forward(layer.absorb(states, attend_within(layer.triples(states), layout)))
+        return states, layout
+
+    def pool(self, states: Tensor, windows: Sequence[Window]) -> Tensor:
+        """The mean of each query's tokens: [queries, width]."""
+        firsts = np.cumsum([0, *(len(window.tokens) for window in windows)])
+        spans = np.array([(at + q.start, q.end - q.start) for at, w in zip(firsts, windows) for q in w.queries])
+        starts, lengths = spans.T
+        rows, offsets = np.repeat(starts, lengths) + counting(lengths), lengths.cumsum() - lengths
+        return functional.embedding_bag(self.tensor(rows), states, self.tensor(offsets), mode="mean")
+
+    def _embed(self, stack: Stack, tokens: Tensor, positions: Tensor) -> Tensor:
+        return stack.norm(self.embedding(tokens) * self.shape.embedding_scale + stack.positions(positions))
+
+
+class Bart(Encoder):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape)
+        self.decoder = Stack(shape, shape.decoder_layers, shape.decoder_heads, shape.decoder_inner, crosses=True)
+        self.head = nn.Linear(shape.width, shape.vocabulary)
+        self.hint = nn.Linear(shape.width, shape.width)
+
+    def encode(self, windows: Sequence[Window]) -> Memory:
+        """One pass over each window, whose cross-attention keys then serve all its queries and their beams."""
+        states, layout = self.read(windows)
         pairs = (layer.cross_kv(states).unflatten(1, (2, layer.heads, -1)) for layer in self.decoder.layers)
-        return Memory([lay_out_keys(pair, layout) for pair in pairs], groups, self._hints(states, windows))
+        keys = [lay_out_keys(pair, layout) for pair in pairs]
+        return Memory(keys, layout.sizes, self.hint(self.pool(states, windows)))
 
     def decode(
         self,
@@ -140,7 +162,7 @@ class Bart(nn.Module):
         """The logits, [rows, vocabulary], and in float32 the log of each row's sum of their exponentials."""
         logits = self.head(states)
         rows = 16 if self.device.type == "cpu" else len(logits)  # few enough to stay in a CPU's cache
-        return logits, torch.cat([part.float().logsumexp(1) for part in logits.split(rows)])
+        return logits, torch.cat(list(map(_log_sum_exp, logits.split(rows))))
 
     def forward(self, windows: Sequence[Window], names: Sequence[Sequence[int]]) -> Tensor:
         """The log probability of one name for each query, `</s>` included: [queries]."""
@@ -162,19 +184,15 @@ class Bart(nn.Module):
             lambda _, triples: attend_within(triples, layout, causal=True),
         )
         logits = self.head(states.index_select(0, self.tensor(np.flatnonzero(writing))))
-        losses = functional.cross_entropy(logits.float(), self.tensor(np.concatenate(names)), reduction="none")
-        return losses.new_zeros(len(prompts)).index_add(0, self.tensor(query[writing]), -losses)
+        scores = logits.log_softmax(1).gather(1, self.tensor(np.concatenate(names))[:, None])[:, 0].float()
+        return scores.new_zeros(len(prompts)).index_add(0, self.tensor(query[writing]), scores)
 
-    def _embed(self, stack: Stack, tokens: Tensor, positions: Tensor) -> Tensor:
-        return stack.norm(self.embedding(tokens) * self.shape.embedding_scale + stack.positions(positions))
 
-    def _hints(self, states: Tensor, windows: Sequence[Window]) -> Tensor:
-        """A projection of the mean of each query's tokens."""
-        firsts = np.cumsum([0, *(len(window.tokens) for window in windows)])
-        spans = np.array([(at + q.start, q.end - q.start) for at, w in zip(firsts, windows) for q in w.queries])
-        starts, lengths = spans.T
-        rows, offsets = np.repeat(starts, lengths) + counting(lengths), lengths.cumsum() - lengths
-        return self.hint(functional.embedding_bag(self.tensor(rows), states, self.tensor(offsets), mode="mean"))
+def _log_sum_exp(logits: Tensor) -> Tensor:
+    """In place and in base 2, which on a CPU takes half the time of `logsumexp`."""
+    bits = logits.to(torch.float32, copy=True).mul_(math.log2(math.e))
+    peak = bits.amax(1)
+    return (bits.sub_(peak[:, None]).exp2_().sum(1).log2() + peak) * math.log(2)
 
 
 def _embedding(rows: int, width: int, padding_idx: int | None = None) -> nn.Embedding:

@@ -31,8 +31,8 @@ class Int8Linear(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         # Floats without their sign order as their bits do, and whole numbers are quicker to compare.
         bits = states.view(torch.int16 if states.itemsize == 2 else torch.int32)
-        largest = (bits & torch.iinfo(bits.dtype).max).amax(1, keepdim=True).view(states.dtype)
-        step = largest.clamp_(min=1e-6) / 126
+        largest = (bits & torch.iinfo(bits.dtype).max).amax(-1, keepdim=True).view(states.dtype)
+        step = largest.clamp_(min=1e-30) / 126
         levels = (states * step.reciprocal()).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(_ZERO)
         products = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, _ZERO, self._weight, self._scale, self._zeros, None, 1.0, 0, states.dtype, "none", [], ""

@@ -15,6 +15,9 @@ class Precision:
     dtype: torch.dtype
     int8_limit: int = 0  # the largest whole number in the linear layers' weights; 0 leaves them in `dtype`
 
+    def __str__(self) -> str:
+        return "int8 and " * bool(self.int8_limit) + str(self.dtype).removeprefix("torch.")
+
 
 def fast_bfloat16(device: torch.device) -> bool:
     """Without instructions of its own, bfloat16 is many times slower than float32."""

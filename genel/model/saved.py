@@ -1,9 +1,9 @@
 """A trained model's folder, and the cache of its weights merged into their backbone."""
 
-import hashlib
 import json
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -15,15 +15,16 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 
 from genel.errors import GenelError
+from genel.hub import locate
 from genel.kb.vocabulary import Vocabulary
-from genel.model.backbone import assemble, convert, load_backbone, merge
-from genel.model.bart import Bart, Shape
+from genel.model.backbone import M, assemble, convert, load_backbone, load_encoder, merge
+from genel.model.bart import Bart, Encoder, Shape
 from genel.model.precision import Precision
-from genel.storage import Store
+from genel.storage import Store, cache_folder, checksum, digest
 
 MODEL = Store("model", version=1, command="genel train")
 _CACHE = Store("cache", version=1, command="genel predict")
-_CACHE_ENTRIES = 4
+_CACHE_ENTRIES = 8
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,14 @@ class _Parts:
 
 
 class SavedModel:
-    def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder)
+    def __init__(self, source: str | Path, task: str = "link") -> None:
+        """`source` is a folder, or a Hugging Face repository that holds one."""
+        self.folder = locate(source, MODEL)
         self.manifest, self._files = MODEL.open(self.folder)
         self.backbone: str = self.manifest["recipe"]["backbone"]
+        self.window: int = self.manifest["recipe"]["window"]
+        if (own := self.manifest["recipe"].get("task", "link")) != task:
+            raise GenelError(f"{source}: is a model for the task {own}, not {task}")
 
     def read(self, name: str) -> Any:
         path = self._files / f"{name}.json"
@@ -54,47 +59,65 @@ class SavedModel:
             raise GenelError(f"{path}: damaged; copy it again") from None
 
     def generator(self, device: torch.device, precision: Precision) -> Generator:
+        return Generator(*self.network(Bart, device, precision), self.window)
+
+    def network(self, kind: type[M], device: torch.device, precision: Precision) -> tuple[M, Vocabulary]:
         """Once cached, the weights are memory-mapped and transformers is not even imported."""
         entry = self._cache_entry(precision)
         try:
             parts = _read_cache(entry)
         except (GenelError, OSError, SafetensorError):
-            parts = self._merged(precision)
+            parts = self._merged(load_backbone if kind is Bart else load_encoder, precision)
             with suppress(GenelError, OSError, SafetensorError):  # a cache that cannot be written only costs time
                 _write_cache(entry, parts)
                 parts = _read_cache(entry)
-        bart = assemble(parts.shape, parts.weights).to(device)
-        return Generator(bart, parts.vocabulary, self.manifest["recipe"]["window"])
+        return assemble(kind, parts.shape, parts.weights).to(device), parts.vocabulary
 
-    def _merged(self, precision: Precision) -> _Parts:
-        vocabulary = Vocabulary.of_backbone(self.backbone)
-        if vocabulary.fingerprint != self.manifest["tokenizer"]:
-            raise GenelError(f"{self.folder}: the tokenizer of {self.backbone} has changed since training")
+    def fill_head(self, head: torch.nn.Module) -> None:
+        head.load_state_dict({name: torch.tensor(values) for name, values in self.read("head").items()})
+        head.requires_grad_(False)
+
+    def weights(self) -> dict[str, torch.Tensor]:
         path = self._files / "weights.safetensors"
         if checksum(path) != self.manifest["weights_sha256"]:
             raise GenelError(f"{path}: damaged; copy it again")
-        bart = merge(load_backbone(self.backbone), load_file(path))
-        return _Parts(bart.shape, convert(bart, precision), vocabulary)
+        return load_file(path)
+
+    def copy_to(self, folder: Path) -> None:
+        if folder.resolve() == self.folder.resolve():
+            return
+        with MODEL.writing(folder, dict(self.manifest)) as files:
+            for name in self.manifest["files"]:
+                shutil.copyfile(self._files / name, files / name)
+
+    def _merged(self, load: Callable[[str], Encoder], precision: Precision) -> _Parts:
+        vocabulary = Vocabulary.of_backbone(self.backbone)
+        if vocabulary.fingerprint != self.manifest["tokenizer"]:
+            raise GenelError(f"{self.folder}: the tokenizer of {self.backbone} has changed since training")
+        model = merge(load(self.backbone), self.weights())
+        return _Parts(model.shape, convert(model, precision), vocabulary)
 
     def _cache_entry(self, precision: Precision) -> Path:
         local = sorted((path.name, path.stat().st_mtime_ns) for path in Path(self.backbone).glob("*"))
-        key = repr((_CACHE.version, self.backbone, local, self.manifest["weights_sha256"], precision))
-        root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "genel"
-        return root / hashlib.sha256(key.encode()).hexdigest()[:16]
+        return cache_folder(
+            digest(_CACHE.version, self.backbone, local, self.manifest["weights_sha256"], precision)[:16]
+        )
 
 
 def save_model(folder: Path, manifest: dict[str, Any], weights: dict[str, torch.Tensor], **tables: object) -> None:
     """Weights are stored in half precision, and each of `tables` as JSON."""
     with MODEL.writing(folder, manifest) as files:
-        save_file({name: tensor.half() for name, tensor in weights.items()}, files / "weights.safetensors")
+        write_tensors({name: tensor.half() for name, tensor in weights.items()}, files / "weights.safetensors")
         manifest["weights_sha256"] = checksum(files / "weights.safetensors")
         for name, table in tables.items():
             (files / f"{name}.json").write_bytes(json.dumps(table, ensure_ascii=False).encode())
 
 
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def write_tensors(tensors: dict[str, torch.Tensor], path: Path) -> None:
+    try:
+        save_file(tensors, path)
+    except SafetensorError as error:  # which is how it reports a full disk
+        raise OSError(f"{path}: {error}") from None
 
 
 def _read_cache(entry: Path) -> _Parts:
@@ -105,7 +128,7 @@ def _read_cache(entry: Path) -> _Parts:
 
 def _write_cache(entry: Path, parts: _Parts) -> None:
     with _CACHE.writing(entry, {"shape": asdict(parts.shape)}) as files:
-        save_file(parts.weights, files / "weights.safetensors")
+        write_tensors(parts.weights, files / "weights.safetensors")
         parts.vocabulary.tokenizer.save(str(files / "tokenizer.json"), pretty=False)
     entries = sorted(filter(_CACHE.holds, entry.parent.iterdir()), key=os.path.getmtime)
     for old in entries[:-_CACHE_ENTRIES]:

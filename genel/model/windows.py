@@ -35,6 +35,22 @@ class Window:
     queries: list[Query]
 
 
+class Cuts:
+    """Window n answers for the tokens from n strides on. It has context on both sides, after the first tokens."""
+
+    def __init__(self, length: int, size: int) -> None:
+        self.length, self.context = length, size // 16
+        room = size - 2
+        self.count = 1 if length <= room else -(-length // (room - 3 * self.context))
+        self.stride = -(-length // self.count)
+
+    def places(self, number: int) -> tuple[np.ndarray, int]:
+        """The tokens of a window, and what to add to the place of one in the document to get its place there."""
+        first = max(number * self.stride - self.context, 0)
+        last, lead = min((number + 1) * self.stride + self.context, self.length), min(self.context, first)
+        return np.r_[:lead, first:last], 1 + lead - first
+
+
 def cut_windows(document: Document, vocabulary: Vocabulary, size: int) -> list[Window]:
     """Windows of at most `size` tokens. Each mention is queried in one of them, with context on both sides."""
     if not document.mentions:
@@ -46,23 +62,22 @@ def cut_windows(document: Document, vocabulary: Vocabulary, size: int) -> list[W
     marks[[start for start, _ in spans]] = BEGINS
     prompts = encode_prompts([document.surface(mention) for mention in document.mentions], vocabulary)
 
-    lead = context = size // 16  # later windows start with the document's first words
-    room = size - 2
-    count = 1 if len(tokens) <= room else -(-len(tokens) // (room - lead - 2 * context))
-    stride = -(-len(tokens) // count)
+    cuts = Cuts(len(tokens), size)
     members: dict[int, list[int]] = {}
     for mention, (start, _) in enumerate(spans):
-        members.setdefault(start // stride, []).append(mention)
+        members.setdefault(start // cuts.stride, []).append(mention)
 
     windows = []
     for number, mentions in sorted(members.items()):
-        first, last = max(number * stride - context, 0), min((number + 1) * stride + context, len(tokens))
-        places = np.r_[: min(lead, first), first:last]
-        shift = 1 + min(lead, first) - first
-        queries = [Query(m, spans[m][0] + shift, min(spans[m][1], last) + shift, prompts[m]) for m in mentions]
-        framed = np.r_[vocabulary.bos, tokens[places], vocabulary.eos]
-        windows.append(Window(framed, np.r_[OUTSIDE, marks[places], OUTSIDE], queries))
+        places, shift = cuts.places(number)
+        end = int(places[-1]) + 1
+        queries = [Query(m, spans[m][0] + shift, min(spans[m][1], end) + shift, prompts[m]) for m in mentions]
+        windows.append(frame(tokens[places], marks[places], queries, vocabulary))
     return windows
+
+
+def frame(tokens: np.ndarray, marks: np.ndarray, queries: list[Query], vocabulary: Vocabulary) -> Window:
+    return Window(np.r_[vocabulary.bos, tokens, vocabulary.eos], np.r_[OUTSIDE, marks, OUTSIDE], queries)
 
 
 def encode_prompts(surfaces: list[str], vocabulary: Vocabulary) -> list[list[int]]:

@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
+from typing import Protocol
 
+from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
-from genel.ranking.lookup import NOT_ALIAS, OWNS, Lookup, Reading
+from genel.ranking.lookup import NOT_ALIAS, OWNS, Lexicon, Lookup, Reading
 from genel.search.requests import Guide, Hypotheses, Request
 
 _SLACK = 3.0  # for the few titles that a mention most plainly names
@@ -37,6 +39,22 @@ class Proposal:
         return {entity: min(c.probability, 1.0) for entity, c in self.candidates[0].items() if c.probability}
 
 
+class Proposing(Protocol):
+    """The generator, or a baseline."""
+
+    lexicon: Lexicon
+    chunk_tokens: int
+
+    def propose(self, chunk: Sequence[Document]) -> list[list[Proposal]]:
+        """A proposal for each mention of each document."""
+
+
+def open_proposals(document: Document, lexicon: Lexicon) -> list[Proposal]:
+    """One for each mention, with no candidates yet."""
+    lookups = lexicon.look_up(document)
+    return [Proposal(lookups[document.surface(m)], m.candidates is not None, []) for m in document.mentions]
+
+
 @dataclass(frozen=True)
 class Plan:
     entities: list[int]  # one for each of the request's guides
@@ -46,7 +64,7 @@ class Plan:
 class Planner:
     def __init__(self, kb: KnowledgeBase) -> None:
         self.kb = kb
-        self._tokens = lru_cache(50_000)(lambda entity: kb.name_tokens(kb.title_name.item(entity)))
+        self._tokens = lru_cache(50_000)(lambda entity: kb.name_tokens(kb.title_name(entity)))
         self._shares = lru_cache(50_000)(self._share_out)
 
     def plan(self, reading: Reading, lookup: Lookup, limit: Sequence[str] | None) -> Plan:
@@ -61,13 +79,13 @@ class Planner:
     def pool(self, plan: Plan, hypotheses: Hypotheses) -> dict[int, Candidate]:
         """Several names of one entity add up, and a name of several entities is shared out among them."""
         candidates = {e: Candidate(0.0, score, left) for e, (score, left) in zip(plan.entities, hypotheses.guides)}
-        titled = {self.kb.title_name.item(e): c.title_score or 0.0 for e, c in candidates.items() if not c.unscored}
+        titled = {self.kb.title_name(e): c.title_score or 0.0 for e, c in candidates.items() if not c.unscored}
         for name, score in (titled | hypotheses.names).items():
             for entity, share in self._shares(name):
                 if plan.request.free or entity in candidates:
                     candidate = candidates.setdefault(entity, Candidate())
                     candidate.probability += share * math.exp(max(score, -600))
-                    if self.kb.title_name.item(entity) == name:
+                    if self.kb.title_name(entity) == name:
                         candidate.title_score, candidate.unscored = score, 0
         return candidates
 

@@ -50,7 +50,7 @@ class Context:
     def links(self, entity: int, surface: str) -> int:
         """How many entities of other mentions share a statement with this one."""
         if entity not in self._links:
-            self._links[entity] = self._linked.keys() & self.kb.neighbours[entity][:2000].tolist()
+            self._links[entity] = self._linked.keys() & self.kb.neighbours(entity)[:2000].tolist()
         return len(self._links[entity]) - (self._confident.get(surface) in self._links[entity])
 
     def echo(self, extras: Sequence[str], surface: str) -> float:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 
+import marisa_trie
+
 from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
 from genel.kb.titles import fold
@@ -65,6 +67,7 @@ class Lexicon:
                 for name, count in names.items():
                     self.counts[entity] += count
                     self._trained.setdefault(fold(name), Counter())[entity] += count
+        self._forms = (kb.forms, marisa_trie.Trie([*self._trained, *kb.changes.forms]))
         self.read = lru_cache(_CACHED)(self._read)
         self._extras = lru_cache(_CACHED // 10)(self._list_extras)
         self._near = lru_cache(_CACHED)(self._nearest_known)
@@ -109,7 +112,7 @@ class Lexicon:
         for run in dict.fromkeys(run[0] for run in _CAPITALISED.finditer(document.text) if run.end() not in ends):
             words = run.split()
             names = (" ".join(words[first:]) for first in range(len(words) - 1))  # `President Bill Clinton`
-            yield from islice((name for name in names if fold(name) in self.kb.forms), 1)
+            yield from islice((name for name in names if self.kb.entities_of_form(fold(name))), 1)
 
     def _list_extras(self, surface: str) -> list[tuple[int, set[str]]]:
         """The words that each named entity's title adds to the mention, where it adds any."""
@@ -140,14 +143,14 @@ class Lexicon:
 
     def _nearest_known(self, form: str) -> tuple[float, str | None]:
         known = []
-        for other in near_forms(form, self.kb.forms) + near_forms(form, self._trained):
+        for other in (other for forms in self._forms for other in near_forms(form, forms)):
             named, trained = self.kb.entities_of_form(other), self._trained.get(other, Counter())
             if named or trained:
                 known.append((self._fame(named or trained) + 2 * min(trained.total(), 3), other))
         return max(known, default=(0.0, None))
 
     def _fame(self, entities: Mapping[int, int]) -> float:
-        return self.kb.prominence.item(min(entities)) if entities else 0.0
+        return max(map(self.kb.prominence.item, (min(entities), next(iter(entities))))) if entities else 0.0
 
 
 def _abbreviates(short: str, long: str) -> bool:

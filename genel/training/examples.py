@@ -1,9 +1,8 @@
 """Turns documents into a `datasets.Dataset` of windows, and deals its rows into batches."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from datasets import Dataset
@@ -13,12 +12,13 @@ from genel.kb.index import KnowledgeBase
 from genel.kb.vocabulary import Vocabulary
 from genel.model.windows import Query, Window, cut_windows
 from genel.training.gold import Gold
-from genel.training.kb_examples import ExampleMaker
+from genel.training.kb_examples import ExampleMaker, Sort
 from genel.training.noise import add_noise, thin_out
 from genel.training.recipe import Recipe
 from genel.training.swaps import Swapper
 
 _MAX_NAME = 64  # tokens of a title that are learned
+_REVIEW: dict[Sort, float] = {"plain": 0.35, "contested": 0.25, "partial": 0.22, "phrases": 0.18}
 
 
 class Lessons:
@@ -27,41 +27,55 @@ class Lessons:
     def __init__(self, recipe: Recipe, kb: KnowledgeBase, vocabulary: Vocabulary, corpus: Sequence[Document]) -> None:
         self.recipe = recipe
         self.swapper = Swapper(kb, corpus) if recipe.swap_rate else None
-        self.maker = ExampleMaker(kb, vocabulary, corpus) if recipe.kb_examples or recipe.contested_examples else None
+        wanted = recipe.kb_examples or recipe.contested_examples or recipe.review_examples
+        self.maker = ExampleMaker(kb, vocabulary, corpus) if wanted else None
 
     def varied(self, document: Document, swap_rate: float, random: Random) -> Document:
         if self.swapper and swap_rate:
             document = self.swapper.swap(document, swap_rate, random)
         return add_noise(document, self.recipe.noise_rate, random)
 
-    def from_kb(self, mentions: int, random: Random, contested: bool = False) -> list[Document]:
-        made = self.maker.make(mentions, random, contested) if self.maker else ()
+    def from_kb(self, mentions: int, random: Random, sort: Sort) -> list[Document]:
+        made = self.maker.make(mentions, random, sort) if self.maker else ()
         return [add_noise(document, self.recipe.noise_rate, random) for document in made]
 
-    def epochs(
-        self, corpus: Sequence[Document], epochs: int, plain: int, contested: int, random: Random
+    def main(self, gold: Gold) -> Iterator[Document]:
+        return self._epochs(gold.training, self.recipe.epochs, {"plain": self.recipe.kb_examples}, self._random(0))
+
+    def review(self, gold: Gold) -> Iterator[Document]:
+        """The same documents, with harder examples from the KB."""
+        mentions = {sort: share * self.recipe.review_examples for sort, share in _REVIEW.items()}
+        return self._epochs(gold.training, self.recipe.review_epochs, mentions, self._random(3))
+
+    def closing(self, gold: Gold) -> Iterator[Document]:
+        """The held-out documents, with some of the rest and of the KB so that those are not forgotten."""
+        recipe, random = self.recipe, self._random(1)
+        replayed = random.sample(gold.training, min(len(gold.training), len(gold.held_out) // 2))
+        mentions = {sort: share * recipe.review_examples / 10 for sort, share in _REVIEW.items()}
+        mentions["plain"] += recipe.kb_examples * recipe.held_out * recipe.closing_epochs / recipe.epochs / 4
+        mentions["contested"] += recipe.contested_examples
+        return self._epochs(gold.held_out + replayed, recipe.closing_epochs, mentions, random)
+
+    def _random(self, stage: int) -> Random:
+        return Random(self.recipe.seed + stage)
+
+    def _epochs(
+        self, corpus: Sequence[Document], epochs: int, mentions: Mapping[Sort, float], random: Random
     ) -> Iterator[Document]:
-        """`plain` and `contested` count the mentions of each sort from the KB, over all the epochs."""
+        """`mentions` counts those of each sort from the KB, over all the epochs."""
         for epoch in range(epochs):
             # The last epoch keeps more of the corpus's own entities, which are worth knowing too.
             swap_rate = self.recipe.swap_rate * (0.3 if epoch == epochs - 1 else 1)
             documents = [self.varied(document, swap_rate, random) for document in corpus]
             if self.recipe.noise_rate:  # users mark fewer mentions than a corpus does
                 documents = [thin_out(d, 0.3, random) if random.random() < 0.08 else d for d in documents]
-            documents += self.from_kb(plain // epochs, random) + self.from_kb(contested // epochs, random, True)
+            for sort, count in mentions.items():
+                documents += self.from_kb(int(count) // epochs, random, sort)
             random.shuffle(documents)
             yield from documents
 
-    def closing(self, gold: Gold, random: Random) -> Iterator[Document]:
-        """The held-out documents, with some of the rest and of the KB so that those are not forgotten."""
-        recipe = self.recipe
-        replayed = random.sample(gold.training, min(len(gold.training), len(gold.held_out) // 2))
-        plain = int(recipe.kb_examples * recipe.held_out * recipe.closing_epochs / recipe.epochs / 4)
-        return self.epochs(gold.held_out + replayed, recipe.closing_epochs, plain, recipe.contested_examples, random)
 
-
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     windows: list[Window]
     names: list[list[int]]  # the title of each query, with `</s>`
 

@@ -9,6 +9,7 @@ from genel.documents import Document, Mention
 from genel.errors import GenelError
 from genel.formats import read_documents
 from genel.kb.index import KnowledgeBase
+from genel.training.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,10 @@ class Gold:
     outside: Counter[str]  # labels that lead to no entity
 
 
-def read_gold(path: Path, kb: KnowledgeBase, held_out: float) -> Gold:
-    """The file's last documents are held out: in a corpus in order of time, they bring the most new entities."""
+def read_gold(path: Path, kb: KnowledgeBase, recipe: Recipe, split: str | None = None) -> Gold:
     documents = []
     outside: Counter[str] = Counter()
-    for document in read_documents(path):
+    for document in read_documents(path, split=split):
         mentions = []
         for mention in document.mentions:
             if mention.title is None:
@@ -40,8 +40,7 @@ def read_gold(path: Path, kb: KnowledgeBase, held_out: float) -> Gold:
             f"{path}: training needs two documents with a gold entity of the KB, and found {len(documents)} "
             f"({outside.total()} labels lie outside {kb.folder})"
         )
-    split = min(max(round(len(documents) * (1 - held_out)), 1), len(documents) - 1)
-    return Gold(documents[:split], documents[split:], outside)
+    return Gold(*recipe.split(documents), outside)
 
 
 def count_labels(documents: Iterable[Document]) -> dict[str, dict[str, int]]:

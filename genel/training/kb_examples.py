@@ -1,9 +1,11 @@
 """Short documents made from the KB itself, which teach the names of entities that the corpus never mentions."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from random import Random
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +14,12 @@ from genel.kb.index import Kind, KnowledgeBase
 from genel.kb.titles import fold, label_of, stem_of
 from genel.kb.vocabulary import Vocabulary
 from genel.training.noise import Piece, compose
+from genel.training.partial_names import split_title
 
+# An entity goes by any of its names, by one that others have too, or by part of its title; or it is a phrase in
+# another's description.
+Sort = Literal["plain", "contested", "partial", "phrases"]
+_JOINTS = (", ", ". ", " in ", " and ", " of the ", " at ", ": ", "\n", " with ", " - ")
 _WORD = re.compile(r"[^\W_]+(?:[-'&.][^\W_]+)*")
 _YEAR = re.compile(r"\b\d{4}\b")
 _MINOR_WORDS = frozenset(("a", "an", "and", "as", "at", "by", "for", "from", "in", "is", "of", "on", "or", "the", "to"))
@@ -36,24 +43,51 @@ class ExampleMaker:
         self.first_pair = np.concatenate([[0], np.bincount(owners.values, minlength=len(kb)).cumsum()])
         self.odds = np.cumsum(np.exp(0.8 * kb.prominence.astype(np.float64).clip(max=8)))
 
-    def make(self, mentions: int, random: Random, contested: bool = False) -> Iterator[Document]:
-        """Documents with about this many mentions in all. They vary in length, so that it gives nothing away.
-
-        With `contested`, entities go by names that others have too, so that only the context can tell.
-        """
+    def make(self, mentions: int, random: Random, sort: Sort = "plain") -> Iterator[Document]:
+        """Documents with about this many mentions in all. They vary in length, so that it gives nothing away."""
         draws = (int(np.searchsorted(self.odds, random.random() * self.odds[-1])) for _ in range(50 * mentions))
-        sentences = filter(None, (self._about(entity, random, contested) for entity in draws))
+        asked: Counter[str] = Counter()
+        makers: dict[Sort, Callable[[int], list[Piece] | None]] = {
+            "plain": lambda entity: self._about(entity, random, contested=False),
+            "contested": lambda entity: self._about(entity, random, contested=True),
+            "partial": lambda entity: self._in_part(entity, random),
+            "phrases": lambda entity: self._phrases(entity, asked, random),
+        }
+        sentences = filter(None, map(makers[sort], filter(self._is_teachable, draws)))
         while mentions > 0 and (chosen := list(islice(sentences, random.choice((1, 1, 1, 2, 4, 8, 16))))):
             ends = [random.choice((". ", ".\n")) for _ in chosen[1:]] + [random.choice((".", ""))]
             document = compose("kb", [piece for sentence, end in zip(chosen, ends) for piece in (*sentence, end)])
             mentions -= len(document.mentions)
             yield document
 
+    def _is_teachable(self, entity: int) -> bool:
+        title = self.kb.title(entity)
+        is_list = self.kb.is_list(entity) or title.startswith(("List of ", "Lists of "))
+        return not (is_list or len(title) > 60 or entity in self.kb.hidden)
+
+    def _in_part(self, entity: int, random: Random) -> list[Piece] | None:
+        title, description = self.kb.title(entity), self.kb.description(entity)
+        if not (split := split_title(self.kb, entity, random)) or not (split[1] or description):
+            return None
+        name, rest = split
+        if fold(name) in self.taken and random.random() < 0.7:
+            return None
+        parts: list[Piece] = [(name, title), *rest, *([_excerpt(description, random)] if description else [])]
+        random.shuffle(parts)
+        return [piece for part in parts for piece in (random.choice(_JOINTS), part)][1:]
+
+    def _phrases(self, entity: int, asked: Counter[str], random: Random) -> list[Piece] | None:
+        """A description with its phrases as mentions, each only until it has been asked for twice."""
+        neighbours = set(self.kb.neighbours(entity).tolist())
+        pieces = self._link_words(self.kb.description(entity), entity, neighbours, random, single_words=0.9)
+        pieces = [piece[0] if isinstance(piece, tuple) and asked[piece[0]] > 1 else piece for piece in pieces]
+        names = [piece[0] for piece in pieces if isinstance(piece, tuple)]
+        asked.update(names)
+        return pieces if names else None
+
     def _about(self, entity: int, random: Random, contested: bool) -> list[Piece] | None:
         title, description = self.kb.title(entity), self.kb.description(entity)
-        if self.kb.is_list(entity) or title.startswith(("List of ", "Lists of ")) or len(title) > 60:
-            return None
-        neighbours = self.kb.neighbours[entity].tolist()
+        neighbours = self.kb.neighbours(entity).tolist()
         if contested and not description and (stem_of(title) == title or random.random() < 0.9):
             return None
         name = self._name(entity, title, random)
@@ -88,7 +122,7 @@ class ExampleMaker:
         """A way to mention the entity: its label, another of its names, its initials or its last word."""
         label = stem_of(title) if random.random() < 0.8 else label_of(title)
         words, chance = label.split(), random.random()
-        if chance < 0.3:
+        if chance < 0.3 and entity < self.kb.built:
             pairs = self.pair_of[self.first_pair[entity] : self.first_pair[entity + 1]]
             name = int(np.searchsorted(self.kb.name_entities.start, np.int32(random.choice(pairs)), "right")) - 1
             other = label_of(self.vocabulary.decode_name(self.kb.name_tokens(name)))
@@ -122,7 +156,9 @@ class ExampleMaker:
             pieces += ", " if pieces else "", (name, title) if asked else name
         return pieces
 
-    def _link_words(self, text: str, subject: int, neighbours: set[int], random: Random) -> list[Piece]:
+    def _link_words(
+        self, text: str, subject: int, neighbours: set[int], random: Random, single_words: float = 0.2
+    ) -> list[Piece]:
         """A description, in which some phrases that can only mean one entity are mentions of it."""
         words = list(_WORD.finditer(text))
         pieces: list[Piece] = []
@@ -136,7 +172,7 @@ class ExampleMaker:
                     continue
                 if (entity := self._meaning(phrase, text[last.end() :], neighbours)) is not None:
                     # Frequent words would otherwise be most of the lesson.
-                    keen = 0.2 if phrase.islower() and first is last else 0.7
+                    keen = single_words if phrase.islower() and first is last else 0.7
                     keen *= not (last is words[-1] and len(text) > 90)  # a long description may be cut in mid-name
                     keen *= not (phrase[0].isupper() and re.match(r" [A-Z]", text[last.end() :]))
                     asked = entity != subject and fold(phrase) not in self.taken and random.random() < keen

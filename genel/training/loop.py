@@ -2,27 +2,36 @@
 
 import math
 import time
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any, Protocol
 
 import torch
 from accelerate import Accelerator
 from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from genel.errors import GenelError
-from genel.model.backbone import LINEAR_LAYERS
-from genel.model.bart import Bart
+from genel.model.precision import Precision, choose_precision
+from genel.model.saved import write_tensors
 from genel.progress import console, progress_bar
 from genel.storage import Store
-from genel.training.examples import Examples
+from genel.training.frozen import FrozenLinear
 from genel.training.recipe import Recipe
 
 CHECKPOINT = Store("checkpoint", version=1, command="genel train")
 _HINT_RATE = 0.05  # of the learning rate, at which the span's projection diverges
 _LOG_EVERY = 20  # steps
+
+
+class Batches(Protocol):
+    """Each holds the arguments of a network, which returns the log probability of each right answer in it."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, number: int, /) -> tuple[Any, ...]: ...
 
 
 @dataclass
@@ -33,18 +42,20 @@ class _State:
 
 
 class Trainer:
-    def __init__(self, model: Bart, recipe: Recipe, accelerator: Accelerator) -> None:
+    def __init__(self, model: nn.Module, recipe: Recipe, accelerator: Accelerator, adapted: Collection[str]) -> None:
         self.recipe, self.accelerator = recipe, accelerator
         torch.manual_seed(recipe.seed)
-        _unfreeze(model, recipe, accelerator.mixed_precision)
+        _unfreeze(model, recipe, _frozen_precision(recipe, accelerator), adapted)
         self.model = accelerator.prepare(model)
-        self.parameters = {name: tensor for name, tensor in model.named_parameters() if tensor.requires_grad}
+        # Checkpoints store the optimiser's moments by their place in this order.
+        ordered = sorted(model.named_parameters(), key=lambda pair: pair[0].startswith("marks"))
+        self.parameters = {name: tensor for name, tensor in ordered if tensor.requires_grad}
 
     def weights(self) -> dict[str, Tensor]:
         """A copy of everything that is trained."""
         return {name: tensor.detach().to("cpu", copy=True) for name, tensor in self.parameters.items()}
 
-    def fit(self, examples: Examples, held_out: Examples | None, rate: float, checkpoint: Path, run: str) -> None:
+    def fit(self, examples: Batches, held_out: Batches | None, rate: float, checkpoint: Path, run: str) -> None:
         """One pass over `examples`, which leaves the model at its best on `held_out`. `run` names the inputs."""
         recipe, accelerator = self.recipe, self.accelerator
         steps = math.ceil(len(examples) / (recipe.gradient_accumulation * accelerator.num_processes))
@@ -81,7 +92,7 @@ class Trainer:
         if not all(tensor.isfinite().all() for tensor in self.parameters.values()):
             raise GenelError("training diverged; lower the recipe's learning_rate")
 
-    def _step(self, examples: Examples, step: int, optimizer: torch.optim.Optimizer) -> Tensor:
+    def _step(self, examples: Batches, step: int, optimizer: torch.optim.Optimizer) -> Tensor:
         accelerator, parts = self.accelerator, self.recipe.gradient_accumulation
         self.model.train()
         total = torch.zeros((), device=accelerator.device)
@@ -90,7 +101,7 @@ class Trainer:
             torch.manual_seed(self.recipe.seed << 32 | number)  # dropout then depends on the batch alone
             batch = examples[number % len(examples)]
             with accelerator.no_sync(self.model) if part < parts - 1 else torch.enable_grad():
-                loss = -self.model(batch.windows, batch.names).mean() / parts
+                loss = -self.model(*batch).mean() / parts
                 accelerator.backward(loss)
             total += loss.detach()
         accelerator.clip_grad_norm_(self.parameters.values(), 1.0)
@@ -99,15 +110,15 @@ class Trainer:
         return total
 
     @torch.no_grad()
-    def _evaluate(self, examples: Examples) -> float:
-        """Minus the log probability of a gold title, on average."""
+    def _evaluate(self, examples: Batches) -> float:
+        """Minus the log probability of a right answer, on average."""
         accelerator = self.accelerator
         model = accelerator.unwrap_model(self.model).eval()
         sums = torch.zeros(2, device=accelerator.device)
         for number in range(accelerator.process_index, len(examples), accelerator.num_processes):
-            batch = examples[number]
-            sums[0] -= model(batch.windows, batch.names).sum()
-            sums[1] += len(batch.names)
+            scores = model(*examples[number])
+            sums[0] -= scores.sum()
+            sums[1] += len(scores)
         loss, mentions = accelerator.reduce(sums, "sum").tolist()
         return loss / mentions
 
@@ -126,10 +137,10 @@ class Trainer:
         manifest = {"run": run, "state": asdict(state), "scaler": scaler.state_dict() if scaler else None}
         moments = optimizer.state_dict()["state"]
         with CHECKPOINT.writing(folder, manifest) as files:
-            save_file(self.weights(), files / "latest.safetensors")
-            save_file(best, files / "best.safetensors")
+            write_tensors(self.weights(), files / "latest.safetensors")
+            write_tensors(best, files / "best.safetensors")
             flat = {f"{place}.{name}": tensor for place, each in moments.items() for name, tensor in each.items()}
-            save_file(flat, files / "optimizer.safetensors")
+            write_tensors(flat, files / "optimizer.safetensors")
 
     def _resume(self, folder: Path, run: str, optimizer: torch.optim.Optimizer) -> tuple[_State, dict[str, Tensor]]:
         state, best = _State(), {}
@@ -161,25 +172,33 @@ class Trainer:
             self.parameters[name].copy_(tensor)
 
 
-def _unfreeze(model: Bart, recipe: Recipe, precision: str) -> None:
-    """Add LoRA to every linear layer, or free every weight but the vocabulary's, most of which no example shows."""
+def _frozen_precision(recipe: Recipe, accelerator: Accelerator) -> Precision:
+    if recipe.mixed_precision == "auto" and accelerator.device.type == "cpu":
+        return choose_precision("auto", accelerator.device)
+    return Precision(torch.bfloat16 if accelerator.mixed_precision == "bf16" else torch.float32)
+
+
+def _unfreeze(model: nn.Module, recipe: Recipe, frozen: Precision, adapted: Collection[str]) -> None:
+    """Add LoRA to the `adapted` layers, or free every weight but the vocabulary's, most of which no example shows."""
     if recipe.lora_rank:
-        if precision == "bf16":  # cast once, where autocast would do so at every step
-            for name, module in model.named_modules():
-                if isinstance(module, nn.Linear) and name != "hint":
-                    module.bfloat16()
-        config = LoraConfig(r=recipe.lora_rank, lora_alpha=recipe.lora_rank, target_modules=list(LINEAR_LAYERS))
+        config = LoraConfig(r=recipe.lora_rank, lora_alpha=recipe.lora_rank, target_modules=list(adapted))
         inject_adapter_in_model(config, model)
     for name, parameter in model.named_parameters():
+        part = name.removeprefix("body.").partition(".")[0]
         if recipe.lora_rank:
-            trained = "lora_" in name or "norm" in name or name.startswith(("marks", "hint"))
+            trained = "lora_" in name or "norm" in name or part in ("marks", "hint", "task")
         else:
-            trained = not name.startswith(("embedding", "head"))
+            trained = part not in ("embedding", "head")
         if trained:
-            parameter.data = parameter.data.float().clone()
+            parameter.data = parameter.data.clone()
         parameter.requires_grad_(trained)
-    for module in model.modules():
+    for module in list(model.modules()):
         if isinstance(module, nn.Dropout):
             module.p = recipe.dropout
         if isinstance(module, LoraLayer):
             module.cast_input_dtype_enabled = False  # autocast sees to that
+            if frozen.int8_limit and isinstance(module.base_layer, nn.Linear):
+                module.base_layer = FrozenLinear(module.base_layer, frozen)
+    for module in model.modules():
+        if isinstance(module, nn.Linear) and not module.weight.requires_grad:
+            module.to(frozen.dtype)  # once, where autocast would cast at every step

@@ -1,14 +1,24 @@
 """A training recipe, as the files in configs/ give it."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from genel.assets import RECIPES
 from genel.errors import GenelError
 from genel.formats.text import read_lines
 from genel.kb.vocabulary import DEFAULT_BACKBONE
+
+T = TypeVar("T")
+_KEYS_OF_TASK = {
+    "link": {"kb_examples", "swap_rate", "noise_rate", "closing_epochs", "contested_examples", "evaluate_every"}
+    | {"review_epochs", "review_examples"},
+    "tag": {"noise_rate", "gazetteers"},
+    "senses": set(),
+    "baselines": {"reranker"},
+}
 
 
 class Recipe(BaseModel):
@@ -41,20 +51,50 @@ class Recipe(BaseModel):
     save_every: int = Field(100, ge=1)
     trackers: list[str] = []
 
+    task: Literal["link", "tag", "senses", "baselines"] = "link"
+    gazetteers: list[str] = []
+    reranker: str = ""
+    review_epochs: int = Field(0, ge=0)
+    review_examples: int = Field(0, ge=0)
+
+    def split(self, items: list[T]) -> tuple[list[T], list[T]]:
+        """The last items are held out: in a corpus in order of time, they bring the most that is new."""
+        split = min(max(round(len(items) * (1 - self.held_out)), 1), len(items) - 1)
+        return items[:split], items[split:]
+
+    def changes(self, key: str) -> bool:
+        return bool(getattr(self, key) != Recipe.model_fields[key].default)
+
+    def stored(self) -> dict[str, Any]:
+        """What a model records, and a checkpoint is known by. Keys that version 1 lacked count only if changed."""
+        later = list(Recipe.model_fields)[list(Recipe.model_fields).index("task") :]
+        return self.model_dump(exclude={key for key in later if not self.changes(key)})
+
 
 def read_recipe(path: Path) -> Recipe:
+    """A name such as `aida` or `configs/aida.yaml` that is no file here means the recipe in the package."""
+    shipped = RECIPES / path.with_suffix(".yaml").name if path.name else path
+    if not path.is_file() and path.parent in (Path(), Path("configs")) and shipped.is_file():
+        path = shipped
     text = "".join(read_lines(path))
+
+    def fault(key: str, cause: str) -> GenelError:
+        row = next((row for row, line in enumerate(text.splitlines(), 1) if line.partition(":")[0].strip() == key), 1)
+        return GenelError.at(path, row, f"{key}: {cause}")
+
     try:
         # Every scalar is read as text for pydantic to convert, since YAML 1.1 takes `no` for false.
-        return Recipe.model_validate(yaml.load(text, yaml.BaseLoader) or {})
+        recipe = Recipe.model_validate(yaml.load(text, yaml.BaseLoader) or {})
     except yaml.MarkedYAMLError as error:
         raise GenelError.at(path, error.problem_mark.line + 1 if error.problem_mark else 1, error.problem) from None
     except ValidationError as error:
-        fault = error.errors()[0]
-        if not fault["loc"]:
+        first = error.errors()[0]
+        if not first["loc"]:
             raise GenelError(f"{path}: a recipe is a list of `key: value` lines") from None
-        key = str(fault["loc"][0])
-        row = next((row for row, line in enumerate(text.splitlines(), 1) if line.partition(":")[0].strip() == key), 1)
-        unknown = fault["type"] == "extra_forbidden"
-        cause = f"unknown key; the keys are {', '.join(Recipe.model_fields)}" if unknown else fault["msg"].lower()
-        raise GenelError.at(path, row, f"{key}: {cause}") from None
+        unknown = first["type"] == "extra_forbidden"
+        cause = f"unknown key; the keys are {', '.join(Recipe.model_fields)}" if unknown else first["msg"].lower()
+        raise fault(str(first["loc"][0]), cause) from None
+    for key in sorted(set().union(*_KEYS_OF_TASK.values()) - _KEYS_OF_TASK[recipe.task]):
+        if recipe.changes(key):
+            raise fault(key, f"has no meaning for the task {recipe.task}")
+    return recipe.model_copy(update={"gazetteers": [str(path.parent / name) for name in recipe.gazetteers]})

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 from random import Random
 
 from genel.documents import Document
@@ -22,7 +23,7 @@ class Swapper:
         pairs = {(d.surface(m), str(m.title)) for d in documents for m in d.mentions}
         self.by_tail: dict[str, list[int]] = {tail: [] for pair in pairs if (tail := _tail(*pair))}
         self.by_given_name: dict[str, list[int]] = {title.split()[0]: [] for _, title in pairs if _is_name(title)}
-        for entity in range(min(len(kb), _TITLES_SCANNED)):
+        for entity in filterfalse(kb.hidden.__contains__, range(min(len(kb), _TITLES_SCANNED))):
             title = kb.title(entity)
             for tail in _tails(title):
                 if tail in self.by_tail:

@@ -1,18 +1,17 @@
-"""Runs the generator on mentions that it has not trained on, under each condition that the ranker must handle."""
+"""Runs a system on mentions that it has not trained on, under each condition that the ranker must handle."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from random import Random
 
+from genel.batches import chunked
 from genel.documents import Document
 from genel.kb.index import KnowledgeBase
 from genel.lanes import map_in_lanes
-from genel.model.saved import Generator
-from genel.proposer import Proposer
+from genel.ranking.candidates import Proposing
 from genel.ranking.evidence import Evidence, Witness
 from genel.ranking.lookup import Lexicon
-from genel.search.requests import Settings
 from genel.training.examples import Lessons
 from genel.training.noise import add_noise
 
@@ -31,12 +30,12 @@ class Trial:
 
 
 def run_trials(
-    generator: Generator,
+    open_proposer: Callable[[Lexicon], Proposing],
     kb: KnowledgeBase,
     labels: Mapping[str, Mapping[str, int]],
     held_out: Sequence[Document],
-    lessons: Lessons,
     random: Random,
+    lessons: Lessons | None = None,
 ) -> Iterator[Trial]:
     mentions, clean = 0, []
     for document in held_out:
@@ -47,14 +46,16 @@ def run_trials(
         "clean": (kb, clean),
         "incomplete": (drop_entities(kb, clean, random), clean),
         "noisy": (kb, [add_noise(document, _NOISE_RATE, random) for document in clean]),
-        "swapped": (kb, [lessons.varied(document, 1.0, random) for document in clean] if lessons.swapper else []),
-        "from the KB": (kb, lessons.from_kb(mentions, random, contested=True)),
     }
+    if lessons and lessons.swapper:
+        conditions["swapped"] = kb, [lessons.varied(document, 1.0, random) for document in clean]
+    if lessons:
+        conditions["from the KB"] = kb, lessons.from_kb(mentions, random, "contested")
     for condition, (view, documents) in conditions.items():
-        yield from try_documents(Proposer(generator, Lexicon(view, labels), Settings()), documents, condition)
+        yield from try_documents(open_proposer(Lexicon(view, labels)), documents, condition)
 
 
-def try_documents(proposer: Proposer, documents: Sequence[Document], condition: str) -> Iterator[Trial]:
+def try_documents(proposer: Proposing, documents: Sequence[Document], condition: str) -> Iterator[Trial]:
     lexicon, witness = proposer.lexicon, Witness(proposer.lexicon)
 
     def try_chunk(chunk: list[Document]) -> list[Trial]:
@@ -65,7 +66,7 @@ def try_documents(proposer: Proposer, documents: Sequence[Document], condition: 
                 trials.append(Trial(condition, evidence, proposal.beam_scores(), gold, gold in lexicon.counts))
         return trials
 
-    return chain.from_iterable(map_in_lanes(try_chunk, proposer.chunks(documents)))
+    return chain.from_iterable(map_in_lanes(try_chunk, chunked(documents, proposer.chunk_tokens)))
 
 
 def drop_entities(kb: KnowledgeBase, documents: Sequence[Document], random: Random) -> KnowledgeBase:

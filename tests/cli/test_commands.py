@@ -79,7 +79,7 @@ def test_a_span_outside_the_text(refusal):
 
 def test_outputs_that_cannot_be_written(refusal):
     assert "is the input" in refusal(out="test.csv")
-    assert "must end in .csv, .jsonl" in refusal(out="out.xlsx")
+    assert "must end in .jsonl, .csv" in refusal(out="out.xlsx")
 
 
 def test_a_folder_that_is_no_index(refusal, model):

@@ -8,12 +8,12 @@ from genel.evaluation.scores import Scores, score
 
 def test_the_competitions_example(kb):
     pairs = [Pair("Paris", "Paris")] * 150 + [Pair("Paris", "Texas")] * 50 + [Pair("Paris", None)] * 100
-    assert score(pairs, kb) == Scores(300, 200, 150, 0, 0.75, 0.5, 0.6)
+    assert score(pairs, kb) == Scores(300, 200, 150, 0.75, 0.5, 0.6, 0)
 
 
 def test_redirects_count_and_gold_outside_the_kb_is_kept(kb):
     pairs = [Pair("http://en.wikipedia.org/wiki/K%C3%B6ln", "Cologne"), Pair("Mars", "Venus"), Pair("Io_I", "Io I")]
-    assert score(pairs, kb) == Scores(3, 3, 2, 2, 2 / 3, 2 / 3, 2 / 3)
+    assert score(pairs, kb) == Scores(3, 3, 2, 2 / 3, 2 / 3, 2 / 3, 2)
 
 
 def test_only_the_rows_of_the_solution_are_scored(tmp_path):

@@ -56,7 +56,7 @@ def test_titles_are_found_by_their_first_or_last_word(kb):
 
 
 def test_statements_link_both_ways_and_unknown_items_are_counted(kb):
-    assert kb.neighbours[kb.entity("France")].tolist() == [kb.entity("Paris")]
+    assert kb.neighbours(kb.entity("France")).tolist() == [kb.entity("Paris")]
     assert kb.manifest["skipped"]["statements about unknown items"] == 1
 
 

@@ -4,10 +4,10 @@ import pytest
 import torch
 import world
 from peft import LoraConfig, inject_adapter_in_model
-from transformers import BartForConditionalGeneration
+from transformers import AutoModel, BartForConditionalGeneration, RobertaConfig, RobertaForMaskedLM
 
 from genel.model import bart as bart_module
-from genel.model.backbone import LINEAR_LAYERS, assemble, convert, load_backbone, merge
+from genel.model.backbone import LINEAR_LAYERS, assemble, convert, load_backbone, load_encoder, merge
 from genel.model.precision import choose_precision
 from genel.model.windows import cut_windows
 
@@ -51,7 +51,9 @@ def test_bfloat16_differs_by_rounding(backbone, batch):
 @pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="needs an x86 processor")
 def test_int8_differs_by_rounding_and_not_by_batch(bart, batch):
     windows, names = batch
-    model = assemble(bart.shape, convert(bart, replace(choose_precision("int8", bart.device), dtype=torch.float32)))
+    model = assemble(
+        type(bart), bart.shape, convert(bart, replace(choose_precision("int8", bart.device), dtype=torch.float32))
+    )
     scores = model(windows, names)
     torch.testing.assert_close(scores, bart(windows, names), atol=0.3, rtol=0.02)
     torch.testing.assert_close(model(windows[:1], names[:2]), scores[:2], atol=0.02, rtol=0)
@@ -62,3 +64,15 @@ def test_merged_adapters_equal_unmerged_ones(backbone, batch):
     adapted = inject_adapter_in_model(config, load_backbone(backbone))
     adapters = {name: tensor for name, tensor in adapted.state_dict().items() if "lora_" in name}
     torch.testing.assert_close(merge(load_backbone(backbone), adapters)(*batch), adapted(*batch), atol=1e-3, rtol=1e-5)
+
+
+def test_the_encoder_equals_transformers_for_both_families(backbone, vocabulary, batch, tmp_path):
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 48}
+    config = RobertaConfig(vocab_size=420, layer_norm_eps=1e-5, initializer_range=0.2, **sizes)
+    RobertaForMaskedLM(config).save_pretrained(tmp_path)
+    windows, _ = batch
+    for name in (backbone, str(tmp_path)):
+        theirs = AutoModel.from_pretrained(name)
+        theirs = theirs.encoder if name == backbone else theirs
+        expected = torch.cat([theirs(torch.tensor(window.tokens)[None]).last_hidden_state[0] for window in windows])
+        torch.testing.assert_close(load_encoder(name).read(windows)[0], expected, atol=1e-4, rtol=1e-4)

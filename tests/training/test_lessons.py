@@ -35,7 +35,7 @@ def test_examples_from_the_kb_use_its_aliases_and_descriptions(kb, vocabulary):
 
 
 def test_contested_examples_use_names_that_several_entities_have(kb, vocabulary):
-    documents = ExampleMaker(kb, vocabulary, []).make(200, Random(0), contested=True)
+    documents = ExampleMaker(kb, vocabulary, []).make(200, Random(0), "contested")
     taught = {pair for document in documents for pair in pairs(document)}
     assert {("Jordan", "Michael Jordan"), ("Paris", "Paris, Texas")} <= taught
     assert {name.lower() for name, _ in taught} == {"jordan", "paris", "python"}

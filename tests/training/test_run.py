@@ -8,15 +8,17 @@ from accelerate.state import AcceleratorState
 from safetensors.torch import load_file
 
 from genel import GenelError, Linker
-from genel.model.saved import SavedModel, checksum
+from genel.model.saved import SavedModel
+from genel.storage import checksum
 from genel.training.gold import read_gold
+from genel.training.linking import train
 from genel.training.loop import Trainer
-from genel.training.recipe import read_recipe
-from genel.training.run import train
+from genel.training.recipe import Recipe, read_recipe
 
 ROOT = Path(__file__).parents[2]
 SHORT = {"lora_rank": 4, "epochs": 3, "dropout": 0.1, "save_every": 2, "evaluate_every": 3, "closing_epochs": 4}
 VARIED = {"kb_examples": 30, "contested_examples": 8, "swap_rate": 0.5, "noise_rate": 0.2}
+VARIED |= {"review_epochs": 1, "review_examples": 40}
 
 
 def weights(folder):
@@ -32,7 +34,7 @@ def test_a_tiny_model_learns_a_tiny_corpus(model, kb, ranker):
 
 def test_the_model_records_how_it_was_made(model, recipe, corpus):
     manifest = SavedModel(model).manifest
-    assert manifest["recipe"] == recipe.model_dump()
+    assert manifest["recipe"] == recipe.stored()
     assert manifest["data"]["sha256"] == checksum(corpus)
     assert {name: set(pair) for name, pair in manifest["thresholds"].items()} == {
         "beam": {"linkable", "open"},
@@ -90,14 +92,14 @@ def test_mixed_precision_trains_and_logs_to_a_tracker(recipe, corpus, kb, tmp_pa
 
 def test_gold_goes_through_redirects_and_the_rest_is_counted(kb, tmp_path):
     documents = [world.document("[Gaul|http://en.wikipedia.org/wiki/Gaul] and [Mars|Mars]")] * 2
-    gold = read_gold(world.write_jsonl(tmp_path / "gold.jsonl", documents), kb, 0.1)
+    gold = read_gold(world.write_jsonl(tmp_path / "gold.jsonl", documents), kb, Recipe())
     assert [m.title for document in gold.training + gold.held_out for m in document.mentions] == ["France"] * 2
     assert gold.outside == {"Mars": 2}
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.yaml")), ids=lambda path: path.name)
 def test_the_recipes_are_valid(path):
-    assert read_recipe(path).backbone.startswith("facebook/bart-")
+    assert read_recipe(path) == read_recipe(Path(path.stem))
 
 
 @pytest.mark.parametrize(
@@ -106,6 +108,7 @@ def test_the_recipes_are_valid(path):
         ("seed: 1\nepoch: 2\n", "row 2: epoch: unknown key"),
         ("epochs: -1", "row 1: epochs: .*greater"),
         ("a: [", "row 1"),
+        ("task: tag\nswap_rate: 0.5", "row 2: swap_rate: has no meaning"),
     ],
 )
 def test_a_bad_recipe_is_refused(tmp_path, text, message):

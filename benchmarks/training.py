@@ -1,0 +1,38 @@
+"""The time of a training step, with the frozen layers in int8 and in bfloat16."""
+
+import time
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import typer
+from accelerate import Accelerator
+
+from genel.kb.index import KnowledgeBase
+from genel.kb.vocabulary import Vocabulary
+from genel.model.backbone import LINEAR_LAYERS, load_backbone
+from genel.process import reuse_memory
+from genel.training.examples import Examples, Lessons
+from genel.training.gold import read_gold
+from genel.training.loop import Trainer
+from genel.training.recipe import read_recipe
+
+
+def main(data: Path, kb: Path = Path("kb"), documents: int = 1200) -> None:
+    """On the first DOCUMENTS of the default recipe's main stage over DATA."""
+    reuse_memory()
+    recipe, index = read_recipe(Path("aida")), KnowledgeBase(kb)
+    vocabulary, gold = Vocabulary.of_backbone(recipe.backbone), read_gold(data, index, recipe)
+    lessons = Lessons(recipe, index, vocabulary, gold.training + gold.held_out)
+    examples = Examples(islice(lessons.main(gold), documents), vocabulary, recipe)
+    for precision in ("auto", "bf16"):
+        settings = recipe.model_copy(update={"mixed_precision": precision})
+        trainer = Trainer(load_backbone(recipe.backbone), settings, Accelerator(mixed_precision="bf16"), LINEAR_LAYERS)
+        with TemporaryDirectory() as scratch:
+            start = time.perf_counter()
+            trainer.fit(examples, None, recipe.learning_rate, Path(scratch), "")
+        print(f"{precision}: {(time.perf_counter() - start) / len(examples):.2f} s for each of {len(examples)} steps")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,13 @@
+# Named entities, from CoNLL-2003's eng.train. This recipe made the tagger `entities`.
+task: tag
+backbone: facebook/bart-base
+lora_rank: 32
+window: 384
+
+epochs: 8
+noise_rate: 0.14
+held_out: 0.03
+
+batch_tokens: 1400
+learning_rate: 1.0e-3
+dropout: 0.05

@@ -1,0 +1,97 @@
+"""BLINK's design: a bi-encoder retrieves, and a cross-encoder reads its best candidates."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from genel.baselines.baseline import KEPT, Baseline, Question
+from genel.baselines.encoders import Encoders, entity_text, question_text
+from genel.baselines.names import namesakes
+from genel.baselines.vectors import open_vectors
+from genel.documents import Document
+from genel.errors import GenelError
+from genel.ranking.lookup import Lexicon
+
+POPULAR = 100_000
+SHARPNESS = 30.0  # logits for a unit of cosine
+_NONE = 0.4  # a cosine
+_NAMESAKES = 12  # that are scored whether or not the index holds them
+_REMEMBERED = 100_000
+_READ = 6  # candidates
+
+
+class Dense(Baseline):
+    def __init__(self, lexicon: Lexicon, encoders: Encoders, popular: int | None) -> None:
+        super().__init__(lexicon)
+        if popular is not None and popular < 1:
+            raise GenelError(f"popular must be 1 or more, not {popular}")
+        self.encoders, self.indexed = encoders, min(popular or POPULAR, len(lexicon.kb))
+        self._index, self._bytes = open_vectors(lexicon.kb, encoders, self.indexed)
+        self._vectors: dict[int, np.ndarray] = {}
+        self._searching = Lock()  # usearch's own threads have numbers, which two callers would share
+        encoders.embed(["loads it"])
+
+    def facts(self, documents: Sequence[Document]) -> dict[str, Any]:
+        within = []
+        for document in documents:
+            for mention in (mention for mention in document.mentions if mention.title):
+                reading, gold = self.lexicon.read(document.surface(mention)), self.kb.entity(str(mention.title))
+                question = Question(document, mention, reading, set(), self._limit(mention))
+                indexed = gold is not None and gold < self.indexed and question.limit is None
+                within.append(indexed or gold in namesakes(question, _NAMESAKES))
+        return {
+            "bi_encoder": self.encoders.recipe["backbone"],
+            "own_index_bytes": self._bytes,
+            "entities_embedded": self.indexed,
+            "gold_within_reach": sum(within) / len(within),
+        }
+
+    def score(self, questions: Sequence[Question]) -> Iterator[dict[int, float]]:
+        queries = self.encoders.embed(list(map(question_text, questions)))
+        with self._searching:
+            found = [self._index.search(query, KEPT) for query in queries]
+        named = [namesakes(question, _NAMESAKES) for question in questions]
+        vectors = self._embed({entity for entities in named for entity in entities})
+        for question, query, nearest, entities in zip(questions, queries, found, named):
+            cosines = (
+                dict(zip(nearest.keys.tolist(), (1 - nearest.distances).tolist())) if question.limit is None else {}
+            )
+            cosines |= {entity: float(vectors[entity] @ query) for entity in entities}
+            yield {entity: SHARPNESS * (cosine - _NONE) for entity, cosine in cosines.items()}
+
+    def _embed(self, entities: set[int]) -> dict[int, np.ndarray]:
+        vectors = {entity: vector for entity in entities if (vector := self._vectors.get(entity)) is not None}
+        if new := sorted(entities - vectors.keys()):
+            vectors |= zip(new, self.encoders.embed([entity_text(self.kb, entity) for entity in new]))
+        if len(self._vectors) > _REMEMBERED:
+            self._vectors.clear()
+        self._vectors |= vectors
+        return vectors
+
+
+class Rerank(Baseline):
+    def __init__(self, dense: Dense) -> None:
+        super().__init__(dense.lexicon)
+        self._dense = dense
+        self._logits: dict[tuple[str, str], float] = {}
+        dense.encoders.read([("loads", "it")])
+
+    def facts(self, documents: Sequence[Document]) -> dict[str, Any]:
+        return self._dense.facts(documents) | {"cross_encoder": self._dense.encoders.recipe["reranker"], "read": _READ}
+
+    def score(self, questions: Sequence[Question]) -> Iterator[dict[int, float]]:
+        """The two encoders' logits are averaged."""
+        retrieved = [self.best(logits, _READ) for logits in self._dense.over(self.lexicon).score(questions)]
+        pairs = [(question_text(q), entity_text(self.kb, e)) for q, own in zip(questions, retrieved) for e in own]
+        logits = {pair: logit for pair in pairs if (logit := self._logits.get(pair)) is not None}
+        if new := [pair for pair in dict.fromkeys(pairs) if pair not in logits]:
+            logits |= zip(new, self._dense.encoders.read(new))
+        if len(self._logits) > _REMEMBERED:
+            self._logits.clear()
+        self._logits |= logits
+        read = map(logits.__getitem__, pairs)
+        for own in retrieved:
+            yield {entity: (own[entity] + logit) / 2 for entity, logit in zip(own, islice(read, len(own)))}

@@ -1,0 +1,74 @@
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from genel.assets import DEFAULT_KB
+from genel.cli import options
+from genel.cli.display import print_table
+from genel.errors import GenelError
+from genel.kb.titles import fold
+from genel.progress import console
+
+if TYPE_CHECKING:
+    from genel.kb.index import KnowledgeBase
+
+_SHOWN = 25  # entities of a name, in a table
+
+
+def kb(
+    name: Annotated[str | None, Argument(help="A name, title, URL or id to look up.")] = None,
+    kb: options.Kb = None,
+    add: Annotated[Path | None, Option(help="A .csv or .jsonl of entities to add.")] = None,
+    remove: Annotated[list[str] | None, Option(help="The title, URL or id of an entity to remove.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show what an index holds, look a name up, or add and remove entities."""
+    from genel.kb.index import INDEX, KnowledgeBase
+
+    if kb is None and name and INDEX.holds(Path(name)):
+        kb, name = Path(name), None
+    if add or remove:
+        from trie_build.own import read_entries
+        from trie_build.update import update_index
+
+        if kb is None:
+            raise GenelError("the small KB in the package cannot be changed; name an index with --kb")
+        entries = read_entries(add) if add else []
+        new = update_index(kb, entries, remove or ())
+        console.print(
+            f"Added {new:,}, extended {len(entries) - new:,} and removed {len(remove or ()):,} entities in {kb}"
+        )
+        if name is None:
+            return
+    index = KnowledgeBase(kb or DEFAULT_KB)
+    if name is None:
+        facts = index.summary()
+        print(json.dumps(facts) if as_json else "\n".join(f"{key:<14}{value}" for key, value in facts.items()))
+        return
+    found = _look_up(index, name)
+    if as_json:
+        print(json.dumps(found))
+    elif found:
+        columns = ("title", "as", "id", "url", "description")
+        print_table(columns, ([each[column] for column in columns] for each in found[:_SHOWN]))
+    if not as_json and not 0 < len(found) <= _SHOWN:
+        console.print(f"{len(found):,} entities have that name" + "; --json lists them all" * bool(found))
+
+
+def _look_up(index: "KnowledgeBase", name: str) -> list[dict[str, Any]]:
+    from genel.kb.index import Kind
+
+    owner = index.entity(name)
+    kinds = ({} if owner is None else {owner: 0}) | index.entities_of_form(fold(name))
+    return [
+        {
+            "title": index.title(entity),
+            "as": ", ".join(str(each.name).lower() for each in Kind(kind)) or "reference",
+            "id": index.id(entity),
+            "url": index.url(entity),
+            "description": index.description(entity),
+        }
+        for entity, kind in kinds.items()
+    ]

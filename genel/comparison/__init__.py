@@ -1,0 +1,1 @@
+"""Runs several linkers on the same documents, and reports how they differ."""

@@ -1,0 +1,72 @@
+"""A whole comparison, from the gold file to the results."""
+
+import platform
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from genel import __version__
+from genel.assets import GENERATOR
+from genel.comparison.cases import HEAD, find_cases
+from genel.comparison.entrants import NO_RANKER, outside_entrant, run_entrants
+from genel.comparison.figures import disagreements, figures, mark
+from genel.errors import GenelError
+from genel.evaluation.statistics import RESAMPLES
+from genel.formats.source import Source, limited
+from genel.linker import Linker
+from genel.progress import console
+from genel.storage import checksum
+
+
+def compare(
+    gold: Source, systems: Sequence[str], outside: Mapping[str, Path], candidates: bool, options: Mapping[str, Any]
+) -> dict[str, Any]:
+    """`options` are those of `Linker.load`. The generator always runs, and comes first."""
+    documents = [document for document in gold if document.mentions]
+    if not any(mention.title for document in documents for mention in document.mentions):
+        raise GenelError(f"{gold.path}: holds no gold labels")
+    if not candidates:
+        documents = [replace(d, mentions=tuple(replace(m, candidates=None) for m in d.mentions)) for d in documents]
+    others = [outside_entrant(name, path, documents) for name, path in outside.items()]
+    limits = {f"{name}+{GENERATOR}": path for name, path in outside.items()}
+    names = [name for name in dict.fromkeys([GENERATOR, *systems]) if name not in outside]
+    linker = Linker.load(**options)
+    for name in names[1:]:  # finds a bad name, and builds any index, before anything is timed
+        if name not in limits:
+            Linker.load(**options, system=name)
+    entrants = []
+    for name in names:
+        console.print(f"Running {name}")
+        own = list(limited(documents, limits[name])) if name in limits else documents
+        entrants += run_entrants(name, own, {**options, "system": GENERATOR if name in limits else name})
+
+    kb, cases = linker.kb, find_cases(documents, linker.kb, linker.proposer.lexicon.counts)
+    marks = [mark(entrant, cases, kb) for entrant in entrants + others]
+    return {
+        "gold": {
+            "name": gold.path.name,
+            "sha256": checksum(gold.path),
+            "split": gold.split,
+            "documents": int(cases.document_numbers.max()) + 1,
+            "mentions": len(cases.places),
+            "outside_kb": sum(isinstance(each, str) for each in cases.golds),
+            "without_label": len(entrants[0].answers) - len(cases.places),
+            "with_candidates": sum(mention.candidates is not None for mention in cases.mentions),
+            "slices": {name: int(own.sum()) for name, own in cases.slices.items()},
+        },
+        "kb": kb.summary() | {"folder": kb.folder.name, "build": kb.manifest["folder"]},
+        "method": {
+            "genel": __version__,
+            "torch": str(torch.__version__),
+            "processor": torch.cpu.get_capabilities().get("cpu_name") or platform.machine(),
+            "resamples": RESAMPLES,
+            "head": HEAD,
+        },
+        "systems": [figures(each, marks[0], cases) for each in marks],
+        "disagreements": disagreements(
+            [each for each in marks if not each.entrant.name.endswith(NO_RANKER)], cases, kb
+        ),
+    }

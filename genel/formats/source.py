@@ -1,0 +1,36 @@
+"""A file of documents that can be read again and again."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from genel.documents import Document
+from genel.errors import GenelError
+from genel.formats import read_documents
+from genel.formats.predictions import read_predictions
+from genel.storage import checksum, digest
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    format: str | None = None
+    split: str | None = None
+    candidates: Path | None = None  # another system's predictions, to which each answer is limited
+
+    def __iter__(self) -> Iterator[Document]:
+        documents = read_documents(self.path, format=self.format, split=self.split)
+        return documents if self.candidates is None else limited(documents, self.candidates)
+
+    def fingerprint(self) -> str:
+        paths = [self.path, self.candidates, self.path.with_suffix(".txt") if self.format == "brat" else None]
+        return digest([checksum(path) for path in paths if path and path.exists()], self.format, self.split)
+
+
+def limited(documents: Iterable[Document], predictions: Path) -> Iterator[Document]:
+    answers = read_predictions(predictions)
+    for document in documents:
+        if document.raw:
+            raise GenelError(f"document {document.id} has no mentions for {predictions} to limit")
+        options = (tuple(title for title, _ in answer.ranked) for answer in answers.of(document))
+        yield replace(document, mentions=tuple(replace(m, candidates=c) for m, c in zip(document.mentions, options)))

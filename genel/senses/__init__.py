@@ -1,0 +1,1 @@
+"""Judges whether a word has the same sense in two sentences."""

@@ -1,0 +1,39 @@
+"""The JSON of requests and responses, from which the OpenAPI description is made."""
+
+from pydantic import BaseModel, Field
+
+
+class MentionIn(BaseModel):
+    start: int = Field(description="In Unicode code points.")
+    end: int
+    candidates: list[str] | None = Field(None, description="Titles to which the answer is limited.")
+
+
+class DocumentIn(BaseModel):
+    id: str | int | None = None
+    text: str = Field(examples=["Paris Hilton flew to Paris."])
+    mentions: list[MentionIn] | None = Field(None, description="Leave this out to have them found.", examples=[None])
+
+
+class AlternativeOut(BaseModel):
+    title: str
+    url: str
+    score: float
+
+
+class LinkOut(BaseModel):
+    start: int
+    end: int
+    title: str | None = Field(description="Null for NOT_FOUND.")
+    url: str | None
+    score: float = Field(description="The probability that the best alternative is right.")
+    alternatives: list[AlternativeOut]
+    beam_score: float
+    type: str | None = None
+    entity_id: str | None = None
+
+
+class DocumentOut(BaseModel):
+    id: str | int
+    text: str
+    mentions: list[LinkOut]

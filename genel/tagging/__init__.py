@@ -1,0 +1,1 @@
+"""Finds spans, such as names or keyphrases, in raw text."""

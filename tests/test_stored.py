@@ -1,0 +1,72 @@
+"""What a release wrote must open in every later one. No folder in fixtures/ may be rewritten; see its README."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+from genel import Linker, SenseJudge, Tagger
+from genel.formats import read_documents
+from genel.kb.index import KnowledgeBase
+from genel.model.saved import SavedModel
+from genel.storage import checksum, digest
+from genel.training import linking
+from genel.training.recipe import Recipe
+from trie_build.own import Entry
+from trie_build.update import update_index
+
+
+@pytest.fixture(autouse=True)
+def fixtures(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "fixtures", tmp_path / "fixtures"))
+
+
+@pytest.mark.parametrize("index", ["index-1", "index-2"])
+@pytest.mark.parametrize("ranker", [True, False])
+def test_a_linker_opens_and_links(index, ranker):
+    documents = list(read_documents("corpus.jsonl"))
+    linker = Linker.load("model-1", index, threshold=0, ranker=ranker, precision="float32")
+    found = [[link.title for link in links] for links in linker.link_documents(documents)]
+    assert found == [[mention.title for mention in document.mentions] for document in documents]
+    kb, paris = linker.kb, linker.kb.entity("Paris")
+    assert (kb.description(paris), kb.neighbours(paris).tolist()) == ("capital of France", [kb.entity("Gaul")])
+
+
+def test_changes_ids_and_urls_open():
+    kb = KnowledgeBase("index-2")
+    assert (kb.entity("NaN"), kb.url(kb.entity("M4")), list(kb.entities_of_form("redplanet"))) == (
+        None,
+        "https://example.org/mars",
+        [kb.entity("Mars")],
+    )
+    own = KnowledgeBase("index-2-own")
+    assert (own.id(own.entity("Mars")), own.url(own.entity("M4"))) == ("M4", "https://example.org/mars")
+
+
+def test_an_index_of_version_1_takes_changes():
+    update_index(Path("index-1"), [Entry("5", "Io", [], "", "", 0)], ["NaN"])
+    kb = KnowledgeBase("index-1")
+    assert (kb.manifest["version"], kb.title(kb.entity("5")), kb.entity("NaN")) == (2, "Io", None)
+
+
+def test_a_tagger_and_a_judge_open():
+    assert [m.type for m in Tagger.load("tagger-1").tag("Jordan scored forty points in NYC .")] == ["PER", "LOC"]
+    assert (
+        not SenseJudge.load("senses-1")
+        .judge("python", "The zoo fed its python .", "She wrote the code in Python .")
+        .same
+    )
+
+
+def test_a_checkpoint_of_version_1_resumes_to_the_model_that_it_led_to():
+    finished, kb = SavedModel("checkpoint-1-finished"), KnowledgeBase("index-1")
+    recipe = finished.manifest["recipe"] | {"backbone": str(Path("backbone").resolve())}
+    # A run is known by the backbone's absolute path, among other things. This is how version 1 names it.
+    data = {"name": "corpus.jsonl", "sha256": checksum(Path("corpus.jsonl")), "labels_outside_kb": 0}
+    run = digest({"recipe": recipe, "tokenizer": finished.manifest["tokenizer"], "data": data}, kb.manifest["files"], 1)
+    path = Path("checkpoint-1/checkpoint-main/genel-checkpoint.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"run": run}))
+    linking.train(Recipe(**recipe), Path("corpus.jsonl"), kb, Path("checkpoint-1"))
+    torch.testing.assert_close(SavedModel("checkpoint-1").weights(), finished.weights(), atol=2e-3, rtol=2e-3)
