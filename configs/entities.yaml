@@ -4,8 +4,8 @@ backbone: facebook/bart-base
 lora_rank: 32
 window: 384
 
-epochs: 8
-noise_rate: 0.14
+epochs: 7
+noise_rate: 0.3
 held_out: 0.03
 
 batch_tokens: 1400

@@ -40,7 +40,7 @@ def predict(
     source, streaming = Source(input, input_format(input, format), split, candidates), STANDARD in (input, out)
     if streaming and team_size() > 1:
         raise GenelError("several processes cannot share standard input or output; name files")
-    documents = 0 if input == STANDARD else sum(1 for _ in source)  # finds a bad row before work starts
+    documents = 0 if input == STANDARD else source.check()
     from genel.job import Team, link_file, link_stream
 
     team = Team(device)

@@ -27,7 +27,7 @@ def tag(
     from genel.formats.source import Source
 
     out_format, source = output_format(out, out_format, FOR_TAGS, input), Source(input, format)
-    total = None if input == STANDARD else sum(1 for _ in source)  # finds a bad row before work starts
+    total = None if input == STANDARD else source.check()
     if total == 0:
         raise GenelError(f"{input}: is empty")
     from genel.tagger import Tagger

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from genel.batches import estimated_cost
 from genel.documents import Document
 from genel.errors import GenelError
 from genel.formats import read_documents
@@ -11,14 +12,31 @@ from genel.formats.predictions import read_predictions
 from genel.storage import checksum, digest
 
 
-@dataclass(frozen=True)
+_KEPT = 1_000_000  # tokens
+
+
+@dataclass
 class Source:
     path: Path
     format: str | None = None
     split: str | None = None
     candidates: Path | None = None  # another system's predictions, to which each answer is limited
+    _documents: list[Document] | None = None
+
+    def check(self) -> int:
+        """Count the documents, which finds a bad row before work starts. Those of a small file are kept."""
+        kept, count, size = [], 0, 0
+        for document in self:
+            count += 1
+            size += estimated_cost(document) + sum(len(mention.candidates or ()) for mention in document.mentions)
+            if size <= _KEPT:
+                kept.append(document)
+        self._documents = kept if size <= _KEPT else None
+        return count
 
     def __iter__(self) -> Iterator[Document]:
+        if self._documents is not None:
+            return iter(self._documents)
         documents = read_documents(self.path, format=self.format, split=self.split)
         return documents if self.candidates is None else limited(documents, self.candidates)
 

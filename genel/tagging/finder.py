@@ -14,6 +14,7 @@ from genel.tagging.gazetteers import Gazetteers
 from genel.tagging.network import TaggingNetwork
 from genel.tagging.words import Word, cut_passages, split_words
 
+_LEAST = 0.02  # the probability of one type of a span, below which it adds nothing to the others
 _UNBROKEN = re.compile(r"\S*")
 
 
@@ -30,7 +31,7 @@ class Finder:
         texts = [split_words(document.text) for document in documents]
         results = []
         for document, words, emissions in zip(documents, texts, self._emissions(texts)):
-            spans = self.network.crf.likely_spans(emissions, threshold / 2) if words else ()
+            spans = self.network.crf.likely_spans(emissions, _LEAST) if words else ()
             chances: dict[tuple[int, int], dict[int, float]] = {}  # by characters, then by type
             for (first, last, kind), chance in spans:
                 kinds = chances.setdefault(_characters(document, words[first], words[last - 1]), {})
