@@ -13,6 +13,12 @@ from trie_build.columns import distinct, inverse, map_text, mask, places_in, sta
 from trie_build.redirects import final_targets
 from trie_build.sources import Sources
 
+# A page about a name, like a list of those who bear it, is seldom what a mention of that name means.
+_ABOUT_A_NAME = (
+    r"^(?i:(Wiki[mp]edia )?disambiguation page|(sur|family |((fe)?male |unisex )?given )name$|(sur)?name list$)"
+    r"|^[Nn]ickname (for|of) [A-Z]"
+)
+
 
 @dataclass(frozen=True)
 class Entities:
@@ -77,7 +83,7 @@ def page_arrays(entities: Entities) -> dict[str, np.ndarray]:
     paired = (bare >= 0) & (bare != qualified)
     qualified, bare = qualified[paired], bare[paired]
     flagged = mask(pc.ends_with(titles, " (disambiguation)")) | mask(
-        pc.match_substring_regex(entities.descriptions, r"^(Wiki[mp]edia )?disambiguation page", ignore_case=True)
+        pc.match_substring_regex(entities.descriptions, _ABOUT_A_NAME)
     )
     primary, overshadowed = np.zeros((2, count), bool)
     primary[bare[flagged[qualified]]] = True

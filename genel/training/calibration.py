@@ -1,7 +1,7 @@
 """Fits the ranker and the thresholds on trials."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from genel.ranking.ranker import Ranker
 from genel.ranking.thresholds import linkable_threshold, open_threshold
 from genel.training.trials import Trial
 
-_WEIGHTS = {"clean": 1.0, "incomplete": 0.5, "noisy": 0.5, "swapped": 0.7, "from the KB": 0.2}
+_WEIGHTS = {"clean": 1.0, "incomplete": 0.5, "noisy": 0.5, "swapped": 0.7, "listed": 0.3, "from the KB": 0.2}
 _UNSEEN_WEIGHT = 1.3  # users' text has more new entities than the corpus's last pages do
 _ABSENT_WEIGHT = 0.15  # of a mention whose entity was taken out of the KB
 _DAMPING = 0.3
@@ -22,7 +22,8 @@ _POORER_KBS = (("popularity",), ("popularity", "aliases", "statements", "descrip
 _POORER_WEIGHT = 0.15
 _PRIOR = {"behind": 1.0, "probability": -1.0}  # with little to learn from, follow the generator
 _PRIOR_BIAS = 3.0
-_UNITS, _STEPS = 24, 200
+_UNITS, _STEPS = 24, 120
+_RESAMPLES = 100
 _PENALTY = 25.0  # on squared weights, in mentions' worth of loss
 
 
@@ -88,11 +89,17 @@ def fit_thresholds(trials: Sequence[Trial], ranker: Ranker) -> dict[str, dict[st
     absent = _NOT_FOUND_WORTH * np.array([trial.gold is None for trial in incomplete])
     return {
         name: {
-            "linkable": linkable_threshold(*answers(clean, scorer)),
-            "open": open_threshold(*answers(incomplete, scorer), absent),
+            "linkable": _steadied(linkable_threshold, *answers(clean, scorer)),
+            "open": _steadied(open_threshold, *answers(incomplete, scorer), absent),
         }
         for name, scorer in (("beam", None), ("ranker", ranker))
     }
+
+
+def _steadied(threshold: Callable[..., float], *columns: np.ndarray) -> float:
+    """Many thresholds are nearly as good as the best, which a few mentions decide. This is its mean over resamples."""
+    draws = np.random.default_rng(0).integers(len(columns[0]), size=(_RESAMPLES, len(columns[0])))
+    return float(np.mean([threshold(*(column[rows] for column in columns)) for rows in draws]))
 
 
 def answers(trials: Sequence[Trial], ranker: Ranker | None) -> tuple[np.ndarray, np.ndarray]:

@@ -35,7 +35,11 @@ class Lessons:
             document = self.swapper.swap(document, swap_rate, random)
         return add_noise(document, self.recipe.noise_rate, random)
 
-    def from_kb(self, mentions: int, random: Random, sort: Sort) -> list[Document]:
+    def from_kb(self, mentions: int, random: Random) -> list[Document]:
+        """Of every sort, as in the review."""
+        return [each for sort, share in _REVIEW.items() for each in self._of_sort(int(share * mentions), random, sort)]
+
+    def _of_sort(self, mentions: int, random: Random, sort: Sort) -> list[Document]:
         made = self.maker.make(mentions, random, sort) if self.maker else ()
         return [add_noise(document, self.recipe.noise_rate, random) for document in made]
 
@@ -70,7 +74,7 @@ class Lessons:
             if self.recipe.noise_rate:  # users mark fewer mentions than a corpus does
                 documents = [thin_out(d, 0.3, random) if random.random() < 0.08 else d for d in documents]
             for sort, count in mentions.items():
-                documents += self.from_kb(int(count) // epochs, random, sort)
+                documents += self._of_sort(int(count) // epochs, random, sort)
             random.shuffle(documents)
             yield from documents
 

@@ -1,8 +1,8 @@
 """Runs a system on mentions that it has not trained on, under each condition that the ranker must handle."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from random import Random
 
 from genel.batches import chunked
@@ -47,10 +47,13 @@ def run_trials(
         "incomplete": (drop_entities(kb, clean, random), clean),
         "noisy": (kb, [add_noise(document, _NOISE_RATE, random) for document in clean]),
     }
+    if lessons:
+        lexicon = Lexicon(kb, labels)
+        conditions["listed"] = kb, [_with_lists(document, lexicon) for document in clean]
     if lessons and lessons.swapper:
         conditions["swapped"] = kb, [lessons.varied(document, 1.0, random) for document in clean]
     if lessons:
-        conditions["from the KB"] = kb, lessons.from_kb(mentions, random, "contested")
+        conditions["from the KB"] = kb, lessons.from_kb(2 * mentions, random)
     for condition, (view, documents) in conditions.items():
         yield from try_documents(open_proposer(Lexicon(view, labels)), documents, condition)
 
@@ -67,6 +70,16 @@ def try_documents(proposer: Proposing, documents: Sequence[Document], condition:
         return trials
 
     return chain.from_iterable(map_in_lanes(try_chunk, chunked(documents, proposer.chunk_tokens)))
+
+
+def _with_lists(document: Document, lexicon: Lexicon) -> Document:
+    """Candidates as an alias table would give them, the gold among them."""
+    mentions = []
+    for mention in document.mentions:
+        reading = lexicon.read(document.surface(mention))
+        rivals = map(lexicon.kb.title, [*islice(reading.named, 12), *reading.trained, *islice(reading.partly, 4)])
+        mentions.append(replace(mention, candidates=tuple(sorted({str(mention.title), *rivals}))))
+    return replace(document, mentions=tuple(mentions))
 
 
 def drop_entities(kb: KnowledgeBase, documents: Sequence[Document], random: Random) -> KnowledgeBase:
