@@ -49,7 +49,7 @@ def main(
         print(f"| {name} | {len(trials):,} | {cells} | {calibration_error(scores, right):.3f} |", flush=True)
         if name == "testa":
             whole = right
-    if not only:
+    if "testa" in (only or sets):
         trials = trials_of("testa", incomplete=True)
         scores, right = answers(trials, linker.ranker)
         absent, answered = np.array([trial.gold is None for trial in trials]), scores >= linker.threshold
