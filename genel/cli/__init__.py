@@ -28,6 +28,7 @@ for command in (link, predict, evaluate, compare, build_kb, kb, train, tag, same
 
 def main(*command: str) -> None:
     """Run `command` with the process's arguments. Bad input gets one line and exit status 2."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app([*command, *sys.argv[1:]], prog_name="genel")
     except (GenelError, OSError) as error:
