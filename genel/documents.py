@@ -1,6 +1,6 @@
 """What goes into the linker and what comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from genel.errors import GenelError
 
@@ -19,6 +19,7 @@ class Mention:
     candidates: tuple[str, ...] | None = None
     rows: tuple[int, ...] = ()  # the ids under which a submission gives this mention's answer
     type: str | None = None  # such as PER
+    score: float = field(default=1.0, compare=False)  # the probability that it is a mention, if a tagger found it
 
 
 @dataclass(frozen=True, slots=True)

@@ -56,16 +56,16 @@ def link_file(linker: Linker, team: Team, source: Source, documents: int, out: P
                     journal.append(chunk)  # type: ignore[union-attr]
                     bar.advance(task, len(chunk))
         if journal:
-            _write(linker, zip(source, journal, strict=True), out, format)
+            _write(zip(source, journal, strict=True), out, format)
 
 
 def link_stream(linker: Linker, source: Source, out: Path, format: str) -> None:
     """In one pass and with no journal, for standard input or output."""
     documents, ahead = tee(source)
-    _write(linker, zip(documents, linker.link_documents(ahead)), out, format)
+    _write(zip(documents, linker.link_documents(ahead)), out, format)
 
 
-def _write(linker: Linker, pairs: Iterable[tuple[Document, Sequence[Link]]], out: Path, format: str) -> None:
+def _write(pairs: Iterable[tuple[Document, Sequence[Link]]], out: Path, format: str) -> None:
     answers: Counter[bool] = Counter()
 
     def results() -> Iterator[LinkedDocument]:
@@ -75,4 +75,4 @@ def _write(linker: Linker, pairs: Iterable[tuple[Document, Sequence[Link]]], out
 
     write_links(results(), out, format=format)
     counts = f"{answers[True]:,} of {answers.total():,}"
-    console.print(f"Linked {counts} mentions at threshold {linker.threshold:.2f}; wrote {out}")
+    console.print(f"Linked {counts} mentions; wrote {out}")

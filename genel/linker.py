@@ -1,6 +1,7 @@
 """The linker: a KB, a source of candidates and the ranker, tied together."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, repeat
 from pathlib import Path
 from threading import Lock
@@ -57,6 +58,9 @@ class Linker(Reopening):
             self.proposer = Limiting(self.baseline, generator) if self.baseline else generator
             thresholds, ranker = saved.manifest["thresholds"], "ranker"
         self.thresholds = [_threshold(arguments["threshold"], thresholds[score]) for score in ("beam", "ranker")]
+        self._found = self.thresholds  # for the mentions of raw text, more of which have no entity
+        if arguments["threshold"] == "open":
+            self._found = [thresholds[score].get("found", thresholds[score]["open"]) for score in ("beam", "ranker")]
         self.threshold = self.thresholds[bool(ranked)]
         self.ranker = Ranker.from_json(saved.read(ranker)) if ranked else None
         self._witness = Witness(self.proposer.lexicon)
@@ -126,12 +130,13 @@ class Linker(Reopening):
         scores = beam_scores = [proposal.beam_scores() for proposal in proposals]
         if ranked and self.ranker:
             scores = self.ranker.score(self._witness.gather(proposals))
-        return list(map(self._link, document.mentions, scores, beam_scores, repeat(self.thresholds[ranked])))
+        threshold = (self._found if document.raw else self.thresholds)[ranked]
+        return list(map(self._link, document.mentions, scores, beam_scores, repeat(threshold)))
 
     def _link_chunk(self, chunk: Sequence[Document]) -> list[list[Link]]:
         if raw := [document for document in chunk if document.raw]:
             tagged = iter(self.tagger.tag_chunk(raw))
-            chunk = [next(tagged) if document.raw else document for document in chunk]
+            chunk = [replace(next(tagged), raw=True) if document.raw else document for document in chunk]
         return [self.decide(*pair, self.ranker is not None) for pair in zip(chunk, self.proposer.propose(chunk))]
 
     def _link(
@@ -140,8 +145,10 @@ class Linker(Reopening):
         if not scores:
             return Link(mention.start, mention.end, None, None, 0.0, (), 0.0, mention.type)
         kb, ranked = self.kb, sorted(scores, key=lambda entity: (-scores[entity], entity))[: max(self.top_k, 1)]
-        options = tuple(Alternative(kb.title(entity), kb.url(entity), scores[entity]) for entity in ranked)
-        best, beam_score = options[0], beam_scores.get(ranked[0], 0.0)
+        options = tuple(
+            Alternative(kb.title(entity), kb.url(entity), mention.score * scores[entity]) for entity in ranked
+        )
+        best, beam_score = options[0], mention.score * beam_scores.get(ranked[0], 0.0)
         title, url, id = (best.title, best.url, kb.id(ranked[0])) if best.score >= threshold else (None,) * 3
         return Link(
             mention.start, mention.end, title, url, best.score, options[: self.top_k], beam_score, mention.type, id

@@ -41,7 +41,7 @@ class Tagger(Reopening):
         return cls({"model": tagger_source(model), "device": device, "precision": precision})
 
     def tag(self, text: str) -> list[Mention]:
-        """The mentions in order, each with its `start`, `end` and `type`."""
+        """The mentions in order, each with its `start`, `end`, `type` and `score`."""
         return list(next(self.tag_documents([text])).mentions)
 
     def tag_documents(self, documents: Iterable[Document | Mapping[str, Any] | str]) -> Iterator[Document]:
@@ -50,7 +50,7 @@ class Tagger(Reopening):
 
     def tag_chunk(self, chunk: Sequence[Document]) -> list[Document]:
         found = self._finder.find(chunk, self._threshold)
-        return [replace(d, mentions=tuple(m for m, _ in own), raw=False) for d, own in zip(chunk, found)]
+        return [replace(d, mentions=tuple(own), raw=False) for d, own in zip(chunk, found)]
 
 
 def tagger_source(model: str | Path) -> str | Path | None:

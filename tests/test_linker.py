@@ -51,6 +51,15 @@ def test_candidates_limit_the_answer(linker, candidates, title):
     assert [each.title for each in link.alternatives] == ([title] if title else [])
 
 
+def test_a_name_is_not_short_for_one_of_another_type(linker):
+    def offered(kind):
+        mentions = (Mention(0, 14, type="PER"), Mention(22, 28, type=kind))
+        links = next(linker.link_documents([Document("0", "Michael Jordan flew , Jordan scored forty", mentions)]))
+        return [each.title for each in links[1].alternatives]
+
+    assert "Michael Jordan" in offered("PER") and "Michael Jordan" not in offered("LOC")
+
+
 def test_documents_are_read_lazily(linker):
     endless = ({"text": "Paris " * 500, "mentions": [{"start": 0, "end": 5}]} for _ in count())
     assert len(list(islice(linker.link_documents(endless), 2))) == 2

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from genel import Linker
+from genel import Linker, SenseJudge, Tagger
 from genel.assets import DEFAULT_KB, DEFAULT_MODEL
 from genel.formats import brackets
 from genel.kb.index import KnowledgeBase
@@ -32,6 +32,21 @@ def linker():
 def test_links_by_default(linker, text, titles):
     (links,) = linker.link_documents([brackets.parse(text)])
     assert [link.title for link in links] == titles
+
+
+def test_raw_text_by_default(linker):
+    links = linker.link("Paris Hilton flew to Paris.")
+    assert [(link.title, link.type) for link in links] == [("Paris Hilton", "PER"), ("Paris", "LOC")]
+
+
+def test_the_other_models_by_default():
+    text = "We grow thin films of zinc oxide by chemical vapour deposition."
+    assert ("chemical vapour deposition", "Process") in [
+        (text[m.start : m.end], m.type) for m in Tagger.load("keyphrases").tag(text)
+    ]
+    others = ("The bank raised its rates.", "They fished from the banks of the river.")
+    judge = SenseJudge.load()
+    assert [judge.judge("bank", "She sat on the bank of the stream.", other).same for other in others] == [False, True]
 
 
 def test_the_sample_becomes_a_submission(genel, tmp_path):

@@ -11,7 +11,6 @@ from genel.formats import read_documents
 from genel.formats.predictions import read_predictions
 from genel.storage import checksum, digest
 
-
 _KEPT = 1_000_000  # tokens
 
 

@@ -13,6 +13,7 @@ from genel.ranking.lookup import NOT_ALIAS, OWNS, Lexicon, Lookup, Reading
 from genel.search.requests import Guide, Hypotheses, Request
 
 _SLACK = 3.0  # for the few titles that a mention most plainly names
+_MOST_LOST = 0.95
 # A name is shared out by popularity times these: for a title or a redirect, and for an alias. A label's is 1.
 _OWNER_CLAIM, _ALIAS_CLAIM = 20.0, 0.5
 
@@ -59,6 +60,7 @@ def open_proposals(document: Document, lexicon: Lexicon) -> list[Proposal]:
 class Plan:
     entities: list[int]  # one for each of the request's guides
     request: Request
+    ruled_out: set[int]
 
 
 class Planner:
@@ -74,7 +76,7 @@ class Planner:
         else:
             slacks = {entity: _SLACK for entity in map(self.kb.entity, limit) if entity is not None}
         guides = [Guide(self._tokens(entity), slack) for entity, slack in slacks.items()]
-        return Plan(list(slacks), Request(guides, free=limit is None))
+        return Plan(list(slacks), Request(guides, free=limit is None), lookup.ruled_out if limit is None else set())
 
     def pool(self, plan: Plan, hypotheses: Hypotheses) -> dict[int, Candidate]:
         """Several names of one entity add up, and a name of several entities is shared out among them."""
@@ -87,6 +89,11 @@ class Planner:
                     candidate.probability += share * math.exp(max(score, -600))
                     if self.kb.title_name(entity) == name:
                         candidate.title_score, candidate.unscored = score, 0
+        if lost := min(sum(candidates.pop(e).probability for e in plan.ruled_out & candidates.keys()), _MOST_LOST):
+            for candidate in candidates.values():  # the rest, given that it is none of those
+                candidate.probability /= 1 - lost
+                if candidate.title_score is not None:
+                    candidate.title_score -= math.log(1 - lost)
         return candidates
 
     def _named_outright(self, reading: Reading, lookup: Lookup) -> dict[int, float]:

@@ -53,6 +53,7 @@ class Lookup:
     longer: dict[str, Reading]  # by their words in the document: the names that this one may be short for
     fitting: list[int]  # named entities whose titles add only words that the document has
     words: set[str]  # the document's
+    ruled_out: set[int]  # what longer mentions of another type name
 
 
 class Lexicon:
@@ -74,7 +75,9 @@ class Lexicon:
 
     def look_up(self, document: Document) -> dict[str, Lookup]:
         """The lookup of each distinct surface in the document."""
-        surfaces = dict.fromkeys(document.surface(mention) for mention in document.mentions)
+        surfaces: dict[str, set[str | None]] = {}  # with their mentions' types
+        for mention in document.mentions:
+            surfaces.setdefault(document.surface(mention), set()).add(mention.type)
         words = {word for piece in set(document.text.split()) for word in words_of(piece)}
         lookups: dict[str, Lookup] = {}
         containing: dict[str, dict[str, Reading]] = {}  # by word or initials: the longer names that have it
@@ -100,9 +103,13 @@ class Lexicon:
                 for other, long in containing.get(key, {}).items()
                 if _abbreviates(short.surface, long.surface)
             ]
+            unlike = {other: long for other, long in longer if not _may_be_one(surfaces[surface], surfaces.get(other))}
+            ruled_out = {entity for long in unlike.values() for entity in islice(long.named, 1)}
+            ruled_out -= _owners(readings) if ruled_out else set()
+            longer = [pair for pair in longer if pair[0] not in unlike]
             longer.sort(key=lambda pair: pair[0] not in surfaces)
             fitting = (entity for entity, extras in self._extras(readings[-1].surface) if extras <= words)
-            lookups[surface] = Lookup(tuple(readings), dict(longer[:4]), list(islice(fitting, 4)), words)
+            lookups[surface] = Lookup(tuple(readings), dict(longer[:4]), list(islice(fitting, 4)), words, ruled_out)
             register(surface, readings[-1])
         return lookups
 
@@ -151,6 +158,15 @@ class Lexicon:
 
     def _fame(self, entities: Mapping[int, int]) -> float:
         return max(map(self.kb.prominence.item, (min(entities), next(iter(entities))))) if entities else 0.0
+
+
+def _owners(readings: list[Reading]) -> set[int]:
+    return {entity for reading in readings for entity, kind in reading.named.items() if kind & OWNS}
+
+
+def _may_be_one(types: set[str | None], others: set[str | None] | None) -> bool:
+    """The place `Paris` is not short for the person `Paris Hilton`."""
+    return others is None or None in types | others or not types.isdisjoint(others)
 
 
 def _abbreviates(short: str, long: str) -> bool:

@@ -26,8 +26,8 @@ class Finder:
     types: Sequence[str]
     gazetteers: Gazetteers
 
-    def find(self, documents: Sequence[Document], threshold: float) -> list[list[tuple[Mention, float]]]:
-        """Each document's mentions in order, with their probabilities. Of two that overlap, the likelier stays."""
+    def find(self, documents: Sequence[Document], threshold: float) -> list[list[Mention]]:
+        """Each document's mentions in order. Of two that overlap, the likelier stays."""
         texts = [split_words(document.text) for document in documents]
         results = []
         for document, words, emissions in zip(documents, texts, self._emissions(texts)):
@@ -40,8 +40,8 @@ class Finder:
             for (start, end), kinds in sorted(chances.items(), key=lambda pair: -sum(pair[1].values())):
                 if (chance := min(sum(kinds.values()), 1)) > threshold and not taken[start:end].any():
                     taken[start:end] = True
-                    found.append((Mention(start, end, type=self.types[max(kinds, key=kinds.__getitem__)]), chance))
-            results.append(sorted(found, key=lambda pair: pair[0].start))
+                    found.append(Mention(start, end, type=self.types[max(kinds, key=kinds.__getitem__)], score=chance))
+            results.append(sorted(found, key=lambda mention: mention.start))
         return results
 
     @torch.inference_mode()

@@ -17,7 +17,8 @@ _WEIGHTS = {"clean": 1.0, "incomplete": 0.5, "noisy": 0.5, "swapped": 0.7, "list
 _UNSEEN_WEIGHT = 1.3  # users' text has more new entities than the corpus's last pages do
 _ABSENT_WEIGHT = 0.15  # of a mention whose entity was taken out of the KB
 _DAMPING = 0.3
-_NOT_FOUND_WORTH = 0.4  # of a right link, since a full KB lacks fewer entities than the trials take out
+# Of a right link, since a full KB lacks fewer entities than the trials take out. It lacks more of a tagger's names.
+_NOT_FOUND_WORTH = {"open": 0.4, "found": 0.5}
 _POORER_KBS = (("popularity",), ("popularity", "aliases", "statements", "descriptions"), ("counts",))
 _POORER_WEIGHT = 0.15
 _PRIOR = {"behind": 1.0, "probability": -1.0}  # with little to learn from, follow the generator
@@ -84,13 +85,16 @@ def _weights(trials: Sequence[Trial]) -> Tensor:
 
 
 def fit_thresholds(trials: Sequence[Trial], ranker: Ranker) -> dict[str, dict[str, float]]:
-    """The two thresholds for each of the two scores."""
+    """The three thresholds for each of the two scores."""
     clean, incomplete = ([trial for trial in trials if trial.condition == name] for name in ("clean", "incomplete"))
-    absent = _NOT_FOUND_WORTH * np.array([trial.gold is None for trial in incomplete])
+    absent = np.array([trial.gold is None for trial in incomplete])
     return {
         name: {
             "linkable": _steadied(linkable_threshold, *answers(clean, scorer)),
-            "open": _steadied(open_threshold, *answers(incomplete, scorer), absent),
+            **{
+                kind: _steadied(open_threshold, *answers(incomplete, scorer), worth * absent)
+                for kind, worth in _NOT_FOUND_WORTH.items()
+            },
         }
         for name, scorer in (("beam", None), ("ranker", ranker))
     }

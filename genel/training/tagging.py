@@ -128,7 +128,7 @@ def _best_threshold(finder: Finder, documents: Sequence[Document]) -> float:
     found = finder.find(documents, min(_THRESHOLDS))
 
     def f1(threshold: float) -> float:
-        predicted = ([mention for mention, chance in each if chance > threshold] for each in found)
+        predicted = ([mention for mention in each if mention.score > threshold] for each in found)
         return score_spans(zip((document.mentions for document in documents), predicted)).typed.f1
 
     best = max(_THRESHOLDS, key=f1)

@@ -166,6 +166,6 @@ def test_a_folder_of_other_files_is_not_written_to(backbone, tmp_path):
 
 
 def test_a_page_about_a_name_counts_as_a_list(build):
-    rows = "1,Smith,family name\n2,Windy City,nickname for Chicago\n3,Lions,nickname of the team\n4,Ann,given name is Ann\n"
+    rows = "1,Smith,family name\n2,Windy City,nickname for Chicago\n3,Lions,nickname of a team\n4,Io,given name of\n"
     kb = build({"wiki_items.csv": "item_id,wikipedia_title,en_description\n" + rows})
     assert [kb.title(entity) for entity in range(len(kb)) if kb.is_list(entity)] == ["Smith", "Windy City"]

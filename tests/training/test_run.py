@@ -37,8 +37,8 @@ def test_the_model_records_how_it_was_made(model, recipe, corpus):
     assert manifest["recipe"] == recipe.stored()
     assert manifest["data"]["sha256"] == checksum(corpus)
     assert {name: set(pair) for name, pair in manifest["thresholds"].items()} == {
-        "beam": {"linkable", "open"},
-        "ranker": {"linkable", "open"},
+        "beam": {"linkable", "open", "found"},
+        "ranker": {"linkable", "open", "found"},
     }
 
 
