@@ -37,7 +37,7 @@ def main(
         (own := Path(scratch) / "own.csv").write_text(
             "id,title\n" + "".join(f"own{n},Own entity {n}\n" for n in range(12))
         )
-        removals = (word for number in range(1, 13) for word in ("--remove", f"Q{number}"))
+        removals = (word for number in range(1, 13) for word in ("--remove", f"Q{articles - number}"))
         print("adding and removing a dozen:", run_genel("kb", "--kb", out, "--add", own, *removals))
 
 
