@@ -47,7 +47,7 @@ def test_each_system_links_and_keeps_to_a_list(baselines, model, kb, system, ran
 
 
 def test_what_each_simple_baseline_goes_by(baselines, build):
-    rows = "1,Georgia (country),Caucasus,9\n2,Georgia (state),peaches,1\n3,Atlanta,,5\n"
+    rows = "1,Georgia (country),Caucasus,1\n2,Georgia (state),peaches,1\n3,Atlanta,,5\n"
     kb = build(
         {
             "wiki_items.csv": "item_id,wikipedia_title,en_description,popularity\n" + rows,
