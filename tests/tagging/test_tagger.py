@@ -3,6 +3,7 @@ import pickle
 
 import pytest
 import world
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -104,3 +105,10 @@ def test_refusals(genel, tagger, model, tmp_path):
     with pytest.raises(GenelError, match="task link, not tag"):
         Tagger.load(model)
     assert next(read_documents(tmp_path / "a.txt")).text == "Paris"
+
+
+def test_a_tagger_trains_in_two_processes(recipe, tagger, tmp_path):
+    (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(recipe.stored() | {"task": "tag", "epochs": 40}))
+    options = "--data", tagger.parent / "train.conll", "--out", tmp_path / "model"
+    world.launch_two_processes("train_seq2seq.py", tmp_path / "recipe.yaml", *options)
+    assert list(Tagger.load(tmp_path / "model").tag_documents(world.CORPUS)) == world.TAGGED
