@@ -15,7 +15,7 @@ from genel.documents import Alternative, Document, Link, Mention
 from genel.errors import GenelError
 from genel.formats import jsonl
 from genel.kb.index import KnowledgeBase
-from genel.lanes import map_in_lanes
+from genel.lanes import map_in_lanes, mind_fork
 from genel.model.precision import choose_device, choose_precision
 from genel.model.saved import SavedModel
 from genel.proposer import Proposer
@@ -36,6 +36,7 @@ class Linker(Reopening):
     """Made by `Linker.load`."""
 
     def __init__(self, arguments: Mapping[str, Any]) -> None:
+        mind_fork()  # before any arithmetic, which merging the weights is
         beams, self.top_k, ranked = arguments["beams"], arguments["top_k"], arguments["ranker"]
         if not 1 <= beams <= MAX_BEAMS:
             raise GenelError(f"beams must be from 1 to {MAX_BEAMS}, not {beams}")

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ class Run:
     manifest: dict[str, Any]
     out: Path
     identity: str  # of the inputs
+    _checkpoints: list[Path] = field(default_factory=list)
 
     @property
     def leads(self) -> bool:
@@ -36,7 +37,8 @@ class Run:
     def fit(self, stage: str, examples: Batches, held_out: Batches | None = None, share: float = 1.0) -> None:
         """`share` is of the recipe's learning rate."""
         rate = share * self.trainer.recipe.learning_rate
-        self.trainer.fit(examples, held_out, rate, self.out / f"checkpoint-{stage}", self.identity)
+        self._checkpoints.append(checkpoint := self.out / f"checkpoint-{stage}")
+        self.trainer.fit(examples, held_out, rate, checkpoint, self.identity)
 
     def save(self, **tables: object) -> None:
         """A task's own layers are stored exactly, apart from the weights that go over the backbone."""
@@ -48,7 +50,7 @@ class Run:
             else:
                 weights[name.removeprefix("body.")] = tensor
         save_model(self.out, self.manifest, weights, **tables, **({"head": head} if head else {}))
-        for checkpoint in self.out.glob("checkpoint-*"):
+        for checkpoint in self._checkpoints:
             shutil.rmtree(checkpoint, ignore_errors=True)
         console.print(f"Wrote the model to {self.out}")
 

@@ -8,7 +8,7 @@ from accelerate.state import AcceleratorState
 from safetensors.torch import load_file
 
 from genel import GenelError, Linker
-from genel.model.saved import SavedModel
+from genel.model.saved import MODEL, SavedModel
 from genel.storage import checksum
 from genel.training.gold import read_gold
 from genel.training.linking import train
@@ -59,6 +59,13 @@ def test_a_killed_run_resumes_to_the_same_model(
     whole, resumed = (SavedModel(tmp_path / name) for name in ("whole", "killed"))
     assert whole.manifest | {"folder": ""} == resumed.manifest | {"folder": ""}
     assert whole.read("ranker") == resumed.read("ranker")
+
+
+def test_a_finished_run_deletes_its_own_checkpoints_and_no_copy_of_one(recipe, corpus, kb, tmp_path):
+    MODEL.claim(tmp_path)
+    (tmp_path / "checkpoint-main-copy").mkdir()
+    train(recipe.model_copy(update=SHORT), corpus, kb, tmp_path)
+    assert [path.name for path in tmp_path.glob("checkpoint-*")] == ["checkpoint-main-copy"]
 
 
 def test_the_best_checkpoint_is_kept(recipe, corpus, kb, tmp_path, monkeypatch):
