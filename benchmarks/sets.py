@@ -1,7 +1,7 @@
 """The evaluation sets, and the variants of them that test robustness."""
 
 import json
-from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 from random import Random
 
@@ -15,7 +15,7 @@ def load_sets(data: Path, held_back: bool) -> dict[str, list[Document]]:
     sets = {}
     for split in ("testa", "testb")[: 1 + held_back]:
         listed = _read(data / "aida" / f"{split}-candidates.jsonl")
-        sets[split] = [replace(d, mentions=tuple(replace(m, candidates=None) for m in d.mentions)) for d in listed]
+        sets[split] = [document.limited_to(repeat(None)) for document in listed]
         sets[f"{split}, candidates"] = listed
     for name in ("msnbc", "wned-wiki", "reddit-posts", "rss500")[: 4 if held_back else 2]:
         sets[name] = _read(data / "other" / f"{name}.jsonl")

@@ -1,6 +1,7 @@
 """What goes into the linker and what comes out."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 from genel.errors import GenelError
 
@@ -46,6 +47,10 @@ class Document:
                 raise GenelError(f"{span} covers no text")
             if len(mention.candidates or ()) > MAX_CANDIDATES:
                 raise GenelError(f"{span} has over {MAX_CANDIDATES:,} candidates; leave the list out or shorten it")
+
+    def limited_to(self, lists: Iterable[tuple[str, ...] | None]) -> "Document":
+        """The document with these candidates, a list for each mention."""
+        return replace(self, mentions=tuple(replace(m, candidates=own) for m, own in zip(self.mentions, lists)))
 
     def surface(self, mention: Mention) -> str:
         """The mention's words, with single spaces between them. No name is as long as the most that is read."""

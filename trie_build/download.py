@@ -1,6 +1,5 @@
 """Downloads the newest finished dumps of English Wikipedia."""
 
-import hashlib
 import re
 import time
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from filelock import FileLock
 from genel import __version__
 from genel.errors import GenelError, first_line
 from genel.progress import console, progress_bar
+from genel.storage import checksum
 from trie_build.dumps import TABLES
 
 WIKIMEDIA = "https://dumps.wikimedia.org"
@@ -69,7 +69,7 @@ def _newest_run(client: httpx.Client) -> tuple[str, list[_Dump]]:
 
 
 def _fetch(client: httpx.Client, url: str, dump: _Dump, path: Path) -> None:
-    if path.exists() and _sha1(path) == dump.sha1:
+    if path.exists() and checksum(path, "sha1") == dump.sha1:
         return
     partial, failures = path.with_name(path.name + ".partial"), 0
     partial.touch()
@@ -86,7 +86,7 @@ def _fetch(client: httpx.Client, url: str, dump: _Dump, path: Path) -> None:
                 raise
             time.sleep(_PAUSES[failures])
             failures += 1
-    if _sha1(partial) != dump.sha1:
+    if checksum(partial, "sha1") != dump.sha1:
         partial.unlink()
         raise GenelError(f"{dump.name}: does not match its checksum, and was deleted; run the command again")
     partial.replace(path)
@@ -103,8 +103,3 @@ def _append(client: httpx.Client, url: str, dump: _Dump, partial: Path) -> None:
                 bar.update(task, completed=file.tell() // _MB)
                 if file.tell() > dump.size:
                     break
-
-
-def _sha1(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha1").hexdigest()

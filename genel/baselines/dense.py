@@ -1,9 +1,9 @@
 """BLINK's design: a bi-encoder retrieves, and a cross-encoder reads its best candidates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from threading import Lock
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from genel.documents import Document
 from genel.errors import GenelError
 from genel.ranking.lookup import Lexicon
 
+K = TypeVar("K")
+V = TypeVar("V")
 POPULAR = 100_000
 SHARPNESS = 30.0  # logits for a unit of cosine
 _NONE = 0.4  # a cosine
@@ -54,7 +56,7 @@ class Dense(Baseline):
         with self._searching:
             found = [self._index.search(query, KEPT) for query in queries]
         named = [namesakes(question, _NAMESAKES) for question in questions]
-        vectors = self._embed({entity for entities in named for entity in entities})
+        vectors = _recall(self._vectors, sorted({entity for entities in named for entity in entities}), self._embed)
         for question, query, nearest, entities in zip(questions, queries, found, named):
             cosines = (
                 dict(zip(nearest.keys.tolist(), (1 - nearest.distances).tolist())) if question.limit is None else {}
@@ -62,14 +64,8 @@ class Dense(Baseline):
             cosines |= {entity: float(vectors[entity] @ query) for entity in entities}
             yield {entity: SHARPNESS * (cosine - _NONE) for entity, cosine in cosines.items()}
 
-    def _embed(self, entities: set[int]) -> dict[int, np.ndarray]:
-        vectors = {entity: vector for entity in entities if (vector := self._vectors.get(entity)) is not None}
-        if new := sorted(entities - vectors.keys()):
-            vectors |= zip(new, self.encoders.embed([entity_text(self.kb, entity) for entity in new]))
-        if len(self._vectors) > _REMEMBERED:
-            self._vectors.clear()
-        self._vectors |= vectors
-        return vectors
+    def _embed(self, entities: list[int]) -> np.ndarray:
+        return self.encoders.embed([entity_text(self.kb, entity) for entity in entities])
 
 
 class Rerank(Baseline):
@@ -86,12 +82,18 @@ class Rerank(Baseline):
         """The two encoders' logits are averaged."""
         retrieved = [self.best(logits, _READ) for logits in self._dense.over(self.lexicon).score(questions)]
         pairs = [(question_text(q), entity_text(self.kb, e)) for q, own in zip(questions, retrieved) for e in own]
-        logits = {pair: logit for pair in pairs if (logit := self._logits.get(pair)) is not None}
-        if new := [pair for pair in dict.fromkeys(pairs) if pair not in logits]:
-            logits |= zip(new, self._dense.encoders.read(new))
-        if len(self._logits) > _REMEMBERED:
-            self._logits.clear()
-        self._logits |= logits
+        logits = _recall(self._logits, pairs, self._dense.encoders.read)
         read = map(logits.__getitem__, pairs)
         for own in retrieved:
             yield {entity: (own[entity] + logit) / 2 for entity, logit in zip(own, islice(read, len(own)))}
+
+
+def _recall(memory: dict[K, V], keys: Sequence[K], compute: Callable[[list[K]], Iterable[V]]) -> dict[K, V]:
+    """A value for each key. Those that `memory` lacks are computed in one batch, and remembered."""
+    values = {key: value for key in keys if (value := memory.get(key)) is not None}
+    if new := [key for key in dict.fromkeys(keys) if key not in values]:
+        values.update(zip(new, compute(new)))
+    if len(memory) > _REMEMBERED:
+        memory.clear()
+    memory.update(values)
+    return values

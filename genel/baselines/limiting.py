@@ -1,7 +1,6 @@
 """Retrieve, then generate."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from genel.baselines.baseline import Baseline
 from genel.documents import Document
@@ -19,6 +18,5 @@ class Limiting:
         limited = []
         for document, proposals in zip(chunk, self.retriever.propose(chunk)):
             titles = (tuple(self.lexicon.kb.title(e) for each in p.candidates for e in each) for p in proposals)
-            mentions = tuple(replace(mention, candidates=own) for mention, own in zip(document.mentions, titles))
-            limited.append(replace(document, mentions=mentions))
+            limited.append(document.limited_to(titles))
         return self.generator.propose(limited)

@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ def compare(
     if not any(mention.title for document in documents for mention in document.mentions):
         raise GenelError(f"{gold.path}: holds no gold labels")
     if not candidates:
-        documents = [replace(d, mentions=tuple(replace(m, candidates=None) for m in d.mentions)) for d in documents]
+        documents = [document.limited_to(repeat(None)) for document in documents]
     others = [outside_entrant(name, path, documents) for name, path in outside.items()]
     limits = {f"{name}+{GENERATOR}": path for name, path in outside.items()}
     names = [name for name in dict.fromkeys([GENERATOR, *systems]) if name not in outside]

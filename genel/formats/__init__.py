@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from genel.documents import Document, LinkedDocument
 from genel.errors import GenelError
@@ -34,7 +35,7 @@ def read_documents(path: str | Path, *, format: str | None = None, split: str | 
     """The file's documents, lazily. `split` keeps one part of AIDA, by the documents' ids."""
     path = Path(path)
     format = input_format(path, format)
-    documents = import_module(f"{__name__}.{_MODULES.get(format, format)}").read(path)
+    documents = _module(format).read(path)
     return documents if split is None else _of_split(path, documents, split.lower())
 
 
@@ -48,7 +49,7 @@ def write_links(results: Iterable[LinkedDocument], path: str | Path, *, format: 
     format = output_format(Path(path), format, FOR_LINKS)
     sweep_drafts(Path(path))
     with replacing(Path(path)) as file:
-        import_module(f"{__name__}.{_MODULES.get(format, format)}").write(results, file)
+        _module(format).write(results, file)
 
 
 def write_tags(documents: Iterable[Document], path: str | Path, *, format: str | None = None) -> None:
@@ -92,8 +93,13 @@ def output_format(path: Path, format: str | None, formats: Collection[str], *sou
     if path.is_dir():
         raise GenelError(f"{path}: is a folder; give the name of a file")
     format = _choose(path, format, "".join(path.suffixes).lower(), formats, "write")
-    import_module(f"{__name__}.{_MODULES.get(format, format)}")
+    _module(format)
     return format
+
+
+def _module(format: str) -> ModuleType:
+    """Imported on demand, since a format may need an extra."""
+    return import_module(f"{__name__}.{_MODULES.get(format, format)}")
 
 
 def _choose(path: Path, format: str | None, ending: str, formats: Collection[str], verb: str) -> str:

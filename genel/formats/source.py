@@ -1,7 +1,7 @@
 """A file of documents that can be read again and again."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from genel.batches import estimated_cost
@@ -49,5 +49,4 @@ def limited(documents: Iterable[Document], predictions: Path) -> Iterator[Docume
     for document in documents:
         if document.raw:
             raise GenelError(f"document {document.id} has no mentions for {predictions} to limit")
-        options = (tuple(title for title, _ in answer.ranked) for answer in answers.of(document))
-        yield replace(document, mentions=tuple(replace(m, candidates=c) for m, c in zip(document.mentions, options)))
+        yield document.limited_to(tuple(title for title, _ in answer.ranked) for answer in answers.of(document))

@@ -20,9 +20,8 @@ from genel.errors import GenelError
 from genel.kb.index import KnowledgeBase
 from genel.model.precision import choose_precision
 from genel.process import team_size
-from genel.progress import console
 from genel.ranking.lookup import Lexicon
-from genel.training.calibration import answers, fit_ranker, fit_thresholds
+from genel.training.calibration import calibrate
 from genel.training.gold import Gold, count_labels, read_gold
 from genel.training.recipe import Recipe
 from genel.training.run import Run, start_run
@@ -123,8 +122,5 @@ def _dense(run: Run, lexicon: Lexicon) -> Dense:
 def _calibrate(name: str, baseline: Baseline, gold: Gold, run: Run) -> dict[str, Any]:
     seed = run.trainer.recipe.seed
     trials = list(run_trials(baseline.over, baseline.kb, count_labels(gold.training), gold.held_out, Random(seed + 2)))
-    ranker = fit_ranker(trials, seed)
-    run.manifest.setdefault("thresholds", {})[name] = fit_thresholds(trials, ranker)
-    _, right = answers([trial for trial in trials if trial.condition == "clean"], None)
-    console.print(f"Alone, {name} is right on {right.mean():.1%} of the held-out mentions")
+    ranker, run.manifest.setdefault("thresholds", {})[name] = calibrate(name, trials, seed)
     return ranker.to_json()

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from genel.progress import console
 from genel.ranking.evidence import FEATURES
 from genel.ranking.ranker import Ranker
 from genel.ranking.thresholds import linkable_threshold, open_threshold
@@ -26,6 +27,14 @@ _PRIOR_BIAS = 3.0
 _UNITS, _STEPS = 24, 120
 _RESAMPLES = 100
 _PENALTY = 25.0  # on squared weights, in mentions' worth of loss
+
+
+def calibrate(name: str, trials: Sequence[Trial], seed: int) -> tuple[Ranker, dict[str, dict[str, float]]]:
+    """A system's ranker and thresholds."""
+    ranker = fit_ranker(trials, seed)
+    _, right = answers([trial for trial in trials if trial.condition == "clean"], None)
+    console.print(f"{name} alone is right on {right.mean():.1%} of the held-out mentions")
+    return ranker, fit_thresholds(trials, ranker)
 
 
 def fit_ranker(trials: Sequence[Trial], seed: int, without: Collection[str] = ()) -> Ranker:

@@ -15,7 +15,7 @@ from genel.progress import console
 from genel.proposer import Proposer
 from genel.ranking.ranker import Ranker
 from genel.search.requests import Settings
-from genel.training.calibration import answers, fit_ranker, fit_thresholds
+from genel.training.calibration import calibrate
 from genel.training.examples import Examples, Lessons
 from genel.training.gold import Gold, count_labels, read_gold
 from genel.training.recipe import Recipe
@@ -68,8 +68,5 @@ def _calibrate(
     seed = lessons.recipe.seed
     opener = partial(Proposer, generator, settings=Settings())
     trials = list(run_trials(opener, kb, count_labels(gold.training), gold.held_out, Random(seed + 2), lessons))
-    ranker = fit_ranker(trials, seed)
-    manifest["thresholds"] = fit_thresholds(trials, ranker)
-    _, right = answers([trial for trial in trials if trial.condition == "clean"], None)
-    console.print(f"The beam alone is right on {right.mean():.1%} of the held-out mentions")
+    ranker, manifest["thresholds"] = calibrate("The beam", trials, seed)
     return ranker

@@ -1,7 +1,7 @@
 """Runs a system on mentions that it has not trained on, under each condition that the ranker must handle."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, islice
 from random import Random
 
@@ -74,12 +74,12 @@ def try_documents(proposer: Proposing, documents: Sequence[Document], condition:
 
 def _with_lists(document: Document, lexicon: Lexicon) -> Document:
     """Candidates as an alias table would give them, the gold among them."""
-    mentions = []
+    lists = []
     for mention in document.mentions:
         reading = lexicon.read(document.surface(mention))
         rivals = map(lexicon.kb.title, [*islice(reading.named, 12), *reading.trained, *islice(reading.partly, 4)])
-        mentions.append(replace(mention, candidates=tuple(sorted({str(mention.title), *rivals}))))
-    return replace(document, mentions=tuple(mentions))
+        lists.append(tuple(sorted({str(mention.title), *rivals})))
+    return document.limited_to(lists)
 
 
 def drop_entities(kb: KnowledgeBase, documents: Sequence[Document], random: Random) -> KnowledgeBase:
