@@ -3,22 +3,40 @@
 from typing import Any
 
 import torch
+from peft.tuners.lora import LoraLayer
 from torch import Tensor, nn
 
 from genel.model.int8 import Int8Linear, quantize
 from genel.model.precision import Precision
 
 
-class FrozenLinear(nn.Module):
+class _Frozen(nn.Module):
     """The gradient of the input is a product with the transposed weights, rounded as the forward product is."""
 
-    def __init__(self, layer: nn.Linear, precision: Precision) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, precision: Precision) -> None:
         super().__init__()
         self.dtype = precision.dtype
-        weight, bias = layer.weight.float(), layer.bias.detach().to(self.dtype)
-        self.forwards = Int8Linear(*quantize(weight, precision.int8_limit), bias)
-        no_bias = bias.new_zeros(layer.in_features)
+        self.forwards = Int8Linear(*quantize(weight, precision.int8_limit), bias.detach().to(self.dtype))
+        no_bias = torch.zeros(weight.shape[1], dtype=self.dtype)
         self.backwards = Int8Linear(*quantize(weight.T.contiguous(), precision.int8_limit), no_bias)
+
+
+class AdaptedLinear(_Frozen):
+    def __init__(self, layer: LoraLayer, precision: Precision) -> None:
+        super().__init__(layer.base_layer.weight.float(), layer.base_layer.bias, precision)
+        self.lora_A, self.lora_B = layer.lora_A, layer.lora_B
+
+    def forward(self, states: Tensor) -> Tensor:
+        down, up = (part["default"].weight.to(self.dtype) for part in (self.lora_A, self.lora_B))
+        rows = states.to(self.dtype).flatten(0, -2)
+        return _AdaptedProduct.apply(rows, down, up, self).unflatten(0, states.shape[:-1])
+
+
+class OutputLayer(_Frozen):
+    """A softmax ignores the mean of the rows. Without it, unlikely tokens whose gradient rounds to 0 leave no bias."""
+
+    def __init__(self, layer: nn.Linear, precision: Precision) -> None:
+        super().__init__(layer.weight.float() - layer.weight.float().mean(0), layer.bias, precision)
 
     def forward(self, states: Tensor) -> Tensor:
         return _Product.apply(states.to(self.dtype), self)
@@ -26,10 +44,29 @@ class FrozenLinear(nn.Module):
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, states: Tensor, layer: FrozenLinear) -> Tensor:
+    def forward(context: Any, rows: Tensor, layer: _Frozen) -> Tensor:
         context.layer = layer
-        return layer.forwards(states)
+        return layer.forwards(rows)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
         return context.layer.backwards(gradient.contiguous()), None
+
+
+class _AdaptedProduct(torch.autograd.Function):
+    """The adapter's share is added in place, where peft would make more passes over the rows each way."""
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, down: Tensor, up: Tensor, layer: _Frozen) -> Tensor:
+        narrow = rows @ down.T  # [rows, rank]
+        context.layer = layer
+        context.save_for_backward(rows, narrow, down, up)
+        return layer.forwards(rows).addmm_(narrow, up.T)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:  # type: ignore[override]
+        rows, narrow, down, up = context.saved_tensors
+        gradient = gradient.contiguous()
+        of_narrow = gradient @ up
+        of_rows = context.layer.backwards(gradient).addmm_(of_narrow, down)
+        return of_rows, of_narrow.T @ rows, (narrow.T @ gradient).T, None

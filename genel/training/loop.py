@@ -19,7 +19,7 @@ from genel.model.precision import Precision, choose_precision
 from genel.model.saved import write_tensors
 from genel.progress import console, progress_bar
 from genel.storage import Store
-from genel.training.frozen import FrozenLinear
+from genel.training.frozen import AdaptedLinear, OutputLayer
 from genel.training.recipe import Recipe
 
 CHECKPOINT = Store("checkpoint", version=1, command="genel train")
@@ -192,13 +192,15 @@ def _unfreeze(model: nn.Module, recipe: Recipe, frozen: Precision, adapted: Coll
         if trained:
             parameter.data = parameter.data.clone()
         parameter.requires_grad_(trained)
-    for module in list(model.modules()):
+    for name, module in list(model.named_modules()):
         if isinstance(module, nn.Dropout):
             module.p = recipe.dropout
         if isinstance(module, LoraLayer):
             module.cast_input_dtype_enabled = False  # autocast sees to that
             if frozen.int8_limit and isinstance(module.base_layer, nn.Linear):
-                module.base_layer = FrozenLinear(module.base_layer, frozen)
+                model.set_submodule(name, AdaptedLinear(module, frozen))
+        elif name == "head" and isinstance(module, nn.Linear) and frozen.int8_limit and recipe.lora_rank:
+            model.set_submodule(name, OutputLayer(module, frozen))
     for module in model.modules():
         if isinstance(module, nn.Linear) and not module.weight.requires_grad:
             module.to(frozen.dtype)  # once, where autocast would cast at every step
