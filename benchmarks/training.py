@@ -10,7 +10,7 @@ from accelerate import Accelerator
 
 from genel.kb.index import KnowledgeBase
 from genel.kb.vocabulary import Vocabulary
-from genel.model.backbone import LINEAR_LAYERS, load_backbone
+from genel.model.backbone import LINEAR_LAYERS, load_for
 from genel.process import reuse_memory
 from genel.training.examples import Examples, Lessons
 from genel.training.gold import read_gold
@@ -27,7 +27,7 @@ def main(data: Path, kb: Path = Path("kb"), documents: int = 1200) -> None:
     examples = Examples(islice(lessons.main(gold), documents), vocabulary, recipe)
     for precision in ("auto", "bf16"):
         settings = recipe.model_copy(update={"mixed_precision": precision})
-        trainer = Trainer(load_backbone(recipe.backbone), settings, Accelerator(mixed_precision="bf16"), LINEAR_LAYERS)
+        trainer = Trainer(load_for(recipe.stored()), settings, Accelerator(mixed_precision="bf16"), LINEAR_LAYERS)
         with TemporaryDirectory() as scratch:
             start = time.perf_counter()
             trainer.fit(examples, None, recipe.learning_rate, Path(scratch), "")

@@ -3,6 +3,8 @@ backbone: facebook/bart-base
 lora_rank: 32
 window: 512
 seed: 0
+condense_after: 1
+without_cross_attention: [2, 3, 4]
 
 epochs: 7
 kb_examples: 150000

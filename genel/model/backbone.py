@@ -1,6 +1,6 @@
 """Reads a Hugging Face checkpoint into `Bart` or `Encoder`, and lays trained weights over it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pickle import UnpicklingError
 from typing import Any, TypeVar
@@ -16,8 +16,12 @@ from genel.model.precision import Precision
 
 M = TypeVar("M", bound=Encoder)
 _ATTENTION = {"qkv": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"), "out": ("self_attn.out_proj",)}
-_CROSS = {"cross_q": ("encoder_attn.q_proj",), "cross_kv": ("encoder_attn.k_proj", "encoder_attn.v_proj")}
-LINEAR_LAYERS = _ATTENTION | _CROSS | {"cross_out": ("encoder_attn.out_proj",), "up": ("fc1",), "down": ("fc2",)}
+_CROSS = {
+    "cross_q": ("encoder_attn.q_proj",),
+    "cross_kv": ("encoder_attn.k_proj", "encoder_attn.v_proj"),
+    "cross_out": ("encoder_attn.out_proj",),
+}
+LINEAR_LAYERS = _ATTENTION | _CROSS | {"up": ("fc1",), "down": ("fc2",)}
 _NORMS = {"norm": "self_attn_layer_norm", "cross_norm": "encoder_attn_layer_norm", "final_norm": "final_layer_norm"}
 _ROBERTA = {
     "qkv": ("attention.self.query", "attention.self.key", "attention.self.value"),
@@ -31,9 +35,21 @@ _ACTIVATIONS = ("gelu", "relu", "silu")
 _POSITION_OFFSET = 2  # neither model uses its first two position vectors
 
 
-def load_backbone(backbone: str) -> Bart:
-    """The checkpoint in float32, with marks and hints of zero, so that it computes what transformers computes."""
-    return assemble(Bart, *_read_bart(*_download(backbone, ("bart",))))
+def load_backbone(backbone: str, condense_after: int = 0, without_cross_attention: Sequence[int] = ()) -> Bart:
+    """The checkpoint in float32, with marks and hints of zero: by default it computes what transformers computes."""
+    shape, weights = _read_bart(*_download(backbone, ("bart",)))
+    if condense_after > shape.encoder_layers:
+        raise GenelError(f"condense_after: the encoder of {backbone} has only {shape.encoder_layers} layers")
+    if not set(without_cross_attention) < set(range(1, shape.decoder_layers + 1)):
+        raise GenelError(f"without_cross_attention: name some, not all, of the layers 1 to {shape.decoder_layers}")
+    unused = tuple(f"decoder.layers.{number - 1}.{part}." for number in without_cross_attention for part in _CROSS)
+    shape = replace(shape, condense_after=condense_after, without_cross_attention=without_cross_attention)
+    return assemble(Bart, shape, {name: tensor for name, tensor in weights.items() if not name.startswith(unused)})
+
+
+def load_for(recipe: Mapping[str, Any]) -> Bart:
+    """The backbone of a linker with this stored recipe."""
+    return load_backbone(recipe["backbone"], recipe.get("condense_after", 0), recipe.get("without_cross_attention", ()))
 
 
 def load_encoder(backbone: str) -> Encoder:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from genel.model.attention import Keys, Layout, attend, attend_within, group_sequences, lay_out_keys
+from genel.model.condensing import starts_of_rows
 from genel.model.windows import OUTSIDE, Window
 
 SelfAttention = Callable[[int, Tensor], Tensor]  # layer, [rows, 3, heads, head width] -> [rows, width]
@@ -28,13 +29,24 @@ class Shape:
     decoder_layers: int = 0
     decoder_heads: int = 0
     decoder_inner: int = 0
+    condense_after: int = 0  # encoder layers; 0 never condenses
+    without_cross_attention: Sequence[int] = ()  # decoder layers, counted from 1
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A batch of windows, end to end."""
+
+    states: Tensor  # [rows, width]
+    layout: Layout
+    rows: np.ndarray  # [tokens]; the row that holds each
 
 
 @dataclass(frozen=True)
 class Memory:
     """What the decoder needs of a batch of encoded windows."""
 
-    keys: list[list[Keys]]  # by layer, then by group
+    keys: list[list[Keys]]  # by layer, then by group; none for a layer without cross-attention
     groups: Sequence[int]
     hints: Tensor  # [queries, width]
 
@@ -63,7 +75,14 @@ class Layer(nn.Module):
     def absorb(self, states: Tensor, attended: Tensor) -> Tensor:
         return self.norm(states + self.dropout(self.out(attended)))
 
+    def cross_keys(self, states: Tensor, layout: Layout) -> list[Keys]:
+        if not hasattr(self, "cross_kv"):
+            return []
+        return lay_out_keys(self.cross_kv(states).unflatten(1, (2, self.heads, -1)), layout)
+
     def consult(self, states: Tensor, layout: Layout, keys: list[Keys]) -> Tensor:
+        if not keys:
+            return self.cross_norm(states)
         attended = attend(self.cross_q(states).unflatten(1, (self.heads, -1)), layout, keys)
         return self.cross_norm(states + self.dropout(self.cross_out(attended)))
 
@@ -98,24 +117,34 @@ class Encoder(nn.Module):
     def tensor(self, values: Sequence[int] | np.ndarray) -> Tensor:
         return torch.from_numpy(np.asarray(values, np.int64)).to(self.device, non_blocking=True)
 
-    def read(self, windows: Sequence[Window]) -> tuple[Tensor, Layout]:
-        """The states of all the windows' tokens, end to end: [tokens, width]."""
+    def read(self, windows: Sequence[Window]) -> Encoded:
         lengths = [len(window.tokens) for window in windows]
-        layout = Layout(lengths, group_sequences(lengths, self.device), self.device)
+        layout, rows = self._lay_out(lengths), np.arange(sum(lengths))
         tokens = self.tensor(np.concatenate([window.tokens for window in windows]))
         marks = self.tensor(np.concatenate([window.marks for window in windows]))
         states = self._embed(self.encoder, tokens, self.tensor(counting(lengths))) + self.marks(marks)
-        for layer in self.encoder.layers:
+        for number, layer in enumerate(self.encoder.layers, 1):
             states = layer.feed_forward(layer.absorb(states, attend_within(layer.triples(states), layout)))
-        return states, layout
+            if number == self.shape.condense_after:
+                by_window = list(map(starts_of_rows, windows))
+                starts = np.concatenate(by_window)
+                states = self._means(states, rows, np.flatnonzero(starts))
+                layout, rows = self._lay_out([int(each.sum()) for each in by_window]), starts.cumsum() - 1
+        return Encoded(states, layout, rows)
 
-    def pool(self, states: Tensor, windows: Sequence[Window]) -> Tensor:
+    def pool(self, encoded: Encoded, windows: Sequence[Window]) -> Tensor:
         """The mean of each query's tokens: [queries, width]."""
         firsts = np.cumsum([0, *(len(window.tokens) for window in windows)])
         spans = np.array([(at + q.start, q.end - q.start) for at, w in zip(firsts, windows) for q in w.queries])
         starts, lengths = spans.T
-        rows, offsets = np.repeat(starts, lengths) + counting(lengths), lengths.cumsum() - lengths
-        return functional.embedding_bag(self.tensor(rows), states, self.tensor(offsets), mode="mean")
+        rows = encoded.rows[np.repeat(starts, lengths) + counting(lengths)]
+        return self._means(encoded.states, rows, lengths.cumsum() - lengths)
+
+    def _means(self, states: Tensor, rows: np.ndarray, starts: np.ndarray) -> Tensor:
+        return functional.embedding_bag(self.tensor(rows), states, self.tensor(starts), mode="mean")
+
+    def _lay_out(self, lengths: Sequence[int]) -> Layout:
+        return Layout(lengths, group_sequences(lengths, self.device), self.device)
 
     def _embed(self, stack: Stack, tokens: Tensor, positions: Tensor) -> Tensor:
         return stack.norm(self.embedding(tokens) * self.shape.embedding_scale + stack.positions(positions))
@@ -125,15 +154,17 @@ class Bart(Encoder):
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
         self.decoder = Stack(shape, shape.decoder_layers, shape.decoder_heads, shape.decoder_inner, crosses=True)
+        for number, layer in enumerate(self.decoder.layers, 1):
+            if number in shape.without_cross_attention:
+                del layer.cross_q, layer.cross_kv, layer.cross_out
         self.head = nn.Linear(shape.width, shape.vocabulary)
         self.hint = nn.Linear(shape.width, shape.width)
 
     def encode(self, windows: Sequence[Window]) -> Memory:
         """One pass over each window, whose cross-attention keys then serve all its queries and their beams."""
-        states, layout = self.read(windows)
-        pairs = (layer.cross_kv(states).unflatten(1, (2, layer.heads, -1)) for layer in self.decoder.layers)
-        keys = [lay_out_keys(pair, layout) for pair in pairs]
-        return Memory(keys, layout.sizes, self.hint(self.pool(states, windows)))
+        encoded = self.read(windows)
+        keys = [layer.cross_keys(encoded.states, encoded.layout) for layer in self.decoder.layers]
+        return Memory(keys, encoded.layout.sizes, self.hint(self.pool(encoded, windows)))
 
     def decode(
         self,

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -17,7 +16,7 @@ from tokenizers import Tokenizer
 from genel.errors import GenelError
 from genel.hub import locate
 from genel.kb.vocabulary import Vocabulary
-from genel.model.backbone import M, assemble, convert, load_backbone, load_encoder, merge
+from genel.model.backbone import M, assemble, convert, load_encoder, load_for, merge
 from genel.model.bart import Bart, Encoder, Shape
 from genel.model.precision import Precision
 from genel.storage import Store, cache_folder, checksum, digest
@@ -67,7 +66,7 @@ class SavedModel:
         try:
             parts = _read_cache(entry)
         except (GenelError, OSError, SafetensorError):
-            parts = self._merged(load_backbone if kind is Bart else load_encoder, precision)
+            parts = self._merged(kind, precision)
             with suppress(GenelError, OSError, SafetensorError):  # a cache that cannot be written only costs time
                 _write_cache(entry, parts)
                 parts = _read_cache(entry)
@@ -90,11 +89,11 @@ class SavedModel:
             for name in self.manifest["files"]:
                 shutil.copyfile(self._files / name, files / name)
 
-    def _merged(self, load: Callable[[str], Encoder], precision: Precision) -> _Parts:
+    def _merged(self, kind: type[Encoder], precision: Precision) -> _Parts:
         vocabulary = Vocabulary.of_backbone(self.backbone)
         if vocabulary.fingerprint != self.manifest["tokenizer"]:
             raise GenelError(f"{self.folder}: the tokenizer of {self.backbone} has changed since training")
-        model = merge(load(self.backbone), self.weights())
+        model = merge(load_for(self.manifest["recipe"]) if kind is Bart else load_encoder(self.backbone), self.weights())
         return _Parts(model.shape, convert(model, precision), vocabulary)
 
     def _cache_entry(self, precision: Precision) -> Path:

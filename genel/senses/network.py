@@ -27,7 +27,7 @@ class SenseNetwork(nn.Module):
 
     def logits(self, windows: Sequence[Window]) -> Tensor:
         """Of the senses being the same, for each window's two queries."""
-        uses = self.body.pool(self.body.read(windows)[0], windows).float()  # [2 * windows, width]
+        uses = self.body.pool(self.body.read(windows), windows).float()  # [2 * windows, width]
         with torch.autocast(uses.device.type, enabled=False):
             first, second = uses[::2], uses[1::2]
             return _SHARPNESS * functional.cosine_similarity(first, second) + self.task((first - second).abs())[:, 0]

@@ -25,7 +25,7 @@ class TaggingNetwork(nn.Module):
 
     def emissions(self, passages: Sequence[Passage], features: np.ndarray) -> Tensor:
         """[words, tags], from the state of each word's first token and its row of `features`."""
-        states, _ = self.body.read([passage.window for passage in passages])
+        states = self.body.read([passage.window for passage in passages]).states
         firsts = np.cumsum([0, *(len(passage.window.tokens) for passage in passages)])
         rows = self.body.tensor(np.concatenate([first + p.places for first, p in zip(firsts, passages)]))
         inputs = torch.cat([states.index_select(0, rows).float(), torch.from_numpy(features).to(states.device)], dim=1)

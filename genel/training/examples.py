@@ -27,7 +27,7 @@ class Lessons:
     def __init__(self, recipe: Recipe, kb: KnowledgeBase, vocabulary: Vocabulary, corpus: Sequence[Document]) -> None:
         self.recipe = recipe
         self.swapper = Swapper(kb, corpus) if recipe.swap_rate else None
-        wanted = recipe.kb_examples or recipe.contested_examples or recipe.review_examples
+        wanted = recipe.kb_examples or recipe.contested_examples or recipe.review_examples or recipe.family_examples
         self.maker = ExampleMaker(kb, vocabulary, corpus) if wanted else None
 
     def varied(self, document: Document, swap_rate: float, random: Random) -> Document:
@@ -40,7 +40,7 @@ class Lessons:
         return [each for sort, share in _REVIEW.items() for each in self._of_sort(int(share * mentions), random, sort)]
 
     def _of_sort(self, mentions: int, random: Random, sort: Sort) -> list[Document]:
-        made = self.maker.make(mentions, random, sort) if self.maker else ()
+        made = self.maker.make(mentions, random, sort) if self.maker and mentions else ()
         return [add_noise(document, self.recipe.noise_rate, random) for document in made]
 
     def main(self, gold: Gold) -> Iterator[Document]:
@@ -49,6 +49,7 @@ class Lessons:
     def review(self, gold: Gold) -> Iterator[Document]:
         """The same documents, with harder examples from the KB."""
         mentions = {sort: share * self.recipe.review_examples for sort, share in _REVIEW.items()}
+        mentions["families"] = self.recipe.family_examples
         return self._epochs(gold.training, self.recipe.review_epochs, mentions, self._random(3))
 
     def closing(self, gold: Gold) -> Iterator[Document]:
@@ -58,6 +59,7 @@ class Lessons:
         mentions = {sort: share * recipe.review_examples / 10 for sort, share in _REVIEW.items()}
         mentions["plain"] += recipe.kb_examples * recipe.held_out * recipe.closing_epochs / recipe.epochs / 4
         mentions["contested"] += recipe.contested_examples
+        mentions["families"] = recipe.family_examples / 20
         return self._epochs(gold.held_out + replayed, recipe.closing_epochs, mentions, random)
 
     def _random(self, stage: int) -> Random:

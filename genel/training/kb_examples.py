@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from random import Random
 from typing import Literal
@@ -13,12 +14,13 @@ from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
 from genel.kb.titles import fold, label_of, stem_of
 from genel.kb.vocabulary import Vocabulary
+from genel.training.families import Families
 from genel.training.noise import Piece, compose
 from genel.training.partial_names import split_title
 
 # An entity goes by any of its names, by one that others have too, or by part of its title; or it is a phrase in
-# another's description.
-Sort = Literal["plain", "contested", "partial", "phrases"]
+# another's description, or one of a list.
+Sort = Literal["plain", "contested", "partial", "phrases", "families"]
 _JOINTS = (", ", ". ", " in ", " and ", " of the ", " at ", ": ", "\n", " with ", " - ")
 _WORD = re.compile(r"[^\W_]+(?:[-'&.][^\W_]+)*")
 _YEAR = re.compile(r"\b\d{4}\b")
@@ -52,6 +54,7 @@ class ExampleMaker:
             "contested": lambda entity: self._about(entity, random, contested=True),
             "partial": lambda entity: self._in_part(entity, random),
             "phrases": lambda entity: self._phrases(entity, asked, random),
+            "families": lambda _: self._families.list_of(random),
         }
         sentences = filter(None, map(makers[sort], filter(self._is_teachable, draws)))
         while mentions > 0 and (chosen := list(islice(sentences, random.choice((1, 1, 1, 2, 4, 8, 16))))):
@@ -59,6 +62,10 @@ class ExampleMaker:
             document = compose("kb", [piece for sentence, end in zip(chosen, ends) for piece in (*sentence, end)])
             mentions -= len(document.mentions)
             yield document
+
+    @cached_property
+    def _families(self) -> Families:
+        return Families(self.kb)
 
     def _is_teachable(self, entity: int) -> bool:
         title = self.kb.title(entity)

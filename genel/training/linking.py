@@ -7,7 +7,7 @@ from typing import Any
 
 from genel.kb.index import KnowledgeBase
 from genel.kb.vocabulary import Vocabulary
-from genel.model.backbone import assemble, convert, load_backbone, merge
+from genel.model.backbone import assemble, convert, load_for, merge
 from genel.model.bart import Bart
 from genel.model.precision import choose_precision
 from genel.model.saved import Generator
@@ -30,7 +30,7 @@ def train(recipe: Recipe, data: Path, kb: KnowledgeBase, out: Path, split: str |
     gold = read_gold(data, kb, recipe, split)
     vocabulary = Vocabulary.of_backbone(recipe.backbone)
     kb.check_tokenizer(vocabulary.fingerprint, recipe.backbone)
-    bart = load_backbone(recipe.backbone)
+    bart = load_for(recipe.stored())
     facts: dict[str, Any] = {"labels_outside_kb": gold.outside.total(), **({"split": split} if split else {})}
     with start_run(recipe, bart, vocabulary.fingerprint, data, out, kb.manifest["files"], **facts) as run:
         if run.leads:
@@ -48,7 +48,7 @@ def train(recipe: Recipe, data: Path, kb: KnowledgeBase, out: Path, split: str |
         if run.leads:
             # The ranker must see the generator err, so it is fitted with the weights from before the closing epochs.
             device = run.trainer.accelerator.device
-            weights = convert(merge(load_backbone(recipe.backbone), calibrated), choose_precision("auto", device))
+            weights = convert(merge(load_for(recipe.stored()), calibrated), choose_precision("auto", device))
             generator = Generator(assemble(Bart, bart.shape, weights).to(device), vocabulary, recipe.window)
             ranker = _calibrate(generator, kb, gold, lessons, run.manifest)
             run.save(labels=count_labels(learned), ranker=ranker.to_json())

@@ -14,7 +14,7 @@ from genel.kb.vocabulary import DEFAULT_BACKBONE
 T = TypeVar("T")
 _KEYS_OF_TASK = {
     "link": {"kb_examples", "swap_rate", "noise_rate", "closing_epochs", "contested_examples", "evaluate_every"}
-    | {"review_epochs", "review_examples"},
+    | {"review_epochs", "review_examples", "family_examples", "condense_after", "without_cross_attention"},
     "tag": {"noise_rate", "gazetteers"},
     "senses": set(),
     "baselines": {"reranker"},
@@ -56,6 +56,9 @@ class Recipe(BaseModel):
     reranker: str = ""
     review_epochs: int = Field(0, ge=0)
     review_examples: int = Field(0, ge=0)
+    family_examples: int = Field(0, ge=0)
+    condense_after: int = Field(0, ge=0)
+    without_cross_attention: list[int] = []
 
     def split(self, items: list[T]) -> tuple[list[T], list[T]]:
         """The last items are held out: in a corpus in order of time, they bring the most that is new."""

@@ -75,4 +75,4 @@ def test_the_encoder_equals_transformers_for_both_families(backbone, vocabulary,
         theirs = AutoModel.from_pretrained(name)
         theirs = theirs.encoder if name == backbone else theirs
         expected = torch.cat([theirs(torch.tensor(window.tokens)[None]).last_hidden_state[0] for window in windows])
-        torch.testing.assert_close(load_encoder(name).read(windows)[0], expected, atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(load_encoder(name).read(windows).states, expected, atol=1e-4, rtol=1e-4)
