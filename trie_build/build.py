@@ -26,6 +26,7 @@ from trie_build.entities import (
 from trie_build.names import Names, collect_names, entity_arrays, folded
 from trie_build.sources import Sources
 from trie_build.trie import child_arrays, token_keys
+from trie_build.words import split_titles, word_arrays
 
 
 def build_index(source: Path, out: Path, tokenizer: str = DEFAULT_BACKBONE) -> dict[str, Any]:
@@ -64,6 +65,8 @@ def build_index(source: Path, out: Path, tokenizer: str = DEFAULT_BACKBONE) -> d
         console.print("Folding names for loose matching")
         forms = folded(loose_names, titles)
         _save(files, entity_arrays("form", forms, _write_marisa(files / "forms.marisa", forms.strings)))
+        del names, loose_names, forms
+        _write_words(files, titles)
     return manifest
 
 
@@ -98,6 +101,11 @@ def _write_names(files: Path, names: Names, entities: int, vocabulary: Vocabular
     _save(files, {"name_key": _write_marisa(files / "names.marisa", keys), "title_name": number[:entities]})
     _save(files, child_arrays(keys, vocabulary))
     _save(files, entity_arrays("name", names, number))
+
+
+def _write_words(files: Path, titles: pa.Array) -> None:
+    words, entity, word = split_titles(titles)
+    _save(files, word_arrays(entity, _write_marisa(files / "words.marisa", words)[word], len(words), len(titles)))
 
 
 def _write_marisa(path: Path, keys: pa.Array) -> np.ndarray:

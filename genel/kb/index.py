@@ -3,20 +3,20 @@
 import copy
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from enum import IntFlag
 from pathlib import Path
 from typing import Any
 
-import marisa_trie
 import numpy as np
 
 from genel.errors import GenelError
 from genel.hub import locate
 from genel.kb.changes import Addition, Changes
+from genel.kb.tables import Rows, Tables
 from genel.kb.titles import spellings, url_of
 from genel.kb.trie import Trie
 from genel.kb.vocabulary import tokens_of
+from genel.kb.words import TitleWords
 from genel.storage import Store
 
 WORD_MARK = " "  # starts the form of a word of a name, which no whole name's form does
@@ -48,37 +48,6 @@ class Page(IntFlag):
 _LISTS = int(Page.DISAMBIGUATION | Page.OVERSHADOWED)
 
 
-@dataclass(frozen=True)
-class Rows:
-    """Lists of unequal length, stored end to end."""
-
-    start: np.ndarray  # [rows + 1]
-    values: np.ndarray
-
-    def span(self, row: int) -> slice:
-        return slice(self.start.item(row), self.start.item(row + 1))
-
-    def __getitem__(self, row: int) -> np.ndarray:
-        return self.values[self.span(row)]
-
-
-@dataclass(frozen=True)
-class _Strings:
-    """Strings that lead to entities, and each entity's own."""
-
-    trie: marisa_trie.Trie
-    entity_of_key: np.ndarray
-    key_of_entity: np.ndarray  # -1 for one that has none
-
-    def entity(self, text: str) -> int | None:
-        key = self.trie.get(text)
-        return None if key is None else self.entity_of_key.item(key)
-
-    def of(self, entity: int) -> str | None:
-        key = self.key_of_entity.item(entity) if entity < len(self.key_of_entity) else -1
-        return None if key < 0 else self.trie.restore_key(key)
-
-
 class KnowledgeBase:
     """Built entities are numbered by falling popularity, so every list of them has the best known first."""
 
@@ -88,39 +57,46 @@ class KnowledgeBase:
 
     def _map(self, manifest: dict[str, Any], files: Path) -> None:
         self.manifest, self.files = manifest, files
-        self._titles = self._strings("title")  # and the sources of redirects
+        tables = Tables(files, INDEX.command)
+        self._titles = tables.strings("title")  # and the sources of redirects
         self._references = {
-            kind: self._strings(kind) for kind in ("url", "id") if f"{kind}s.marisa" in manifest["files"]
+            kind: tables.strings(kind) for kind in ("url", "id") if f"{kind}s.marisa" in manifest["files"]
         }
         self.built = len(self._titles.key_of_entity)
-        self.names = self._marisa("names")  # every name, as token ids
-        self._name_key = self._array("name_key")
-        self._title_name = self._array("title_name")
-        self.name_entities = Rows(self._array("name_start"), self._array("name_entity"))
-        self.name_kinds = self._array("name_kind")
-        self.forms = self._marisa("forms")  # every name, folded
-        self._form_entities = Rows(self._array("form_start"), self._array("form_entity"))
-        self._form_kind = self._array("form_kind")
-        self.trie = Trie(self._array("first_child"), self._array("token"), self._array("first_name"), len(self.names))
-        self.prominence = self._array("prominence")  # [entities]; minus the log of the share that is as popular
-        self.page = self._array("page")  # [entities]
-        self.siblings = self._array("siblings")  # [entities]; how many titles are this one plus a qualifier
-        self._neighbours = Rows(self._array("neighbour_start"), self._array("neighbour"))
-        self.descriptions = Rows(self._array("description_start"), self._array("description"))
+        self.names = tables.marisa("names")  # every name, as token ids
+        self._name_key = tables.array("name_key")
+        self._title_name = tables.array("title_name")
+        self.name_entities = Rows(tables.array("name_start"), tables.array("name_entity"))
+        self.name_kinds = tables.array("name_kind")
+        self.forms = tables.marisa("forms")  # every name, folded
+        self._form_entities = Rows(tables.array("form_start"), tables.array("form_entity"))
+        self._form_kind = tables.array("form_kind")
+        self.trie = Trie(
+            tables.array("first_child"), tables.array("token"), tables.array("first_name"), len(self.names)
+        )
+        self.prominence = tables.array("prominence")  # [entities]; minus the log of the share that is as popular
+        self.page = tables.array("page")  # [entities]
+        self.siblings = tables.array("siblings")  # [entities]; how many titles are this one plus a qualifier
+        self._neighbours = Rows(tables.array("neighbour_start"), tables.array("neighbour"))
+        self.descriptions = Rows(tables.array("description_start"), tables.array("description"))
+        self.words: TitleWords | None = None  # an index from before 0.3.0 has none
+        if "words.marisa" in manifest["files"]:
+            arrays = (tables.array(f"word_{name}") for name in ("rarity", "start", "entity", "second", "rest"))
+            self.words = TitleWords(tables.marisa("words"), *arrays)
         self.changes = Changes()
         self.hidden_nodes = np.empty(0, np.int64)  # those of the trie that lead to hidden entities alone
         if "changes.json" in manifest["files"]:
-            self._apply_changes()
+            self._apply_changes(tables)
         self.hidden = frozenset(self.changes.removed)
 
-    def _apply_changes(self) -> None:
+    def _apply_changes(self, tables: Tables) -> None:
         path = self.files / "changes.json"
         try:
             stored = json.loads(path.read_bytes())
             self.changes = Changes([Addition(**each) for each in stored["added"]], stored["removed"])
         except (ValueError, KeyError, TypeError):
             raise GenelError(f"{path}: damaged; copy it again") from None
-        self.hidden_nodes = self._array("hidden_nodes")
+        self.hidden_nodes = tables.array("hidden_nodes")
         new = (0, sum(each.entity >= self.built for each in self.changes.added))
         # Whoever adds an entity expects to meet it, so it counts as well known, unless no entity does.
         fame = min(self.prominence.item(0), _ADDED_PROMINENCE)
@@ -251,20 +227,3 @@ class KnowledgeBase:
         if own := getattr(self.changes.of_entity.get(entity), kind, None):
             return str(own)
         return self._references[kind].of(entity) if kind in self._references else None
-
-    def _strings(self, kind: str) -> _Strings:
-        return _Strings(self._marisa(f"{kind}s"), self._array(f"{kind}_entity"), self._array(f"entity_{kind}"))
-
-    def _array(self, name: str) -> np.ndarray:
-        path = self.files / f"{name}.npy"
-        try:
-            return np.asarray(np.load(path, mmap_mode="c"))  # torch wants arrays that could be written to
-        except ValueError:
-            raise GenelError(f"{path}: damaged; rerun `{INDEX.command}`") from None
-
-    def _marisa(self, name: str) -> marisa_trie.Trie:
-        path = self.files / f"{name}.marisa"
-        try:
-            return marisa_trie.Trie().mmap(str(path))
-        except RuntimeError:
-            raise GenelError(f"{path}: damaged; rerun `{INDEX.command}`") from None

@@ -47,4 +47,4 @@ def stem_of(title: str) -> str:
 def fold(name: str) -> str:
     """A name's form: no case, accents, spaces or punctuation, so that `AL-JAZEERA` meets `Al Jazeera`."""
     plain = name.lower() if name.isascii() else unicodedata.normalize("NFKD", name).casefold().translate(_UNDECOMPOSED)
-    return _NOT_ALPHANUMERIC.sub("", plain) or plain
+    return plain if plain.isalnum() else _NOT_ALPHANUMERIC.sub("", plain) or plain
