@@ -16,7 +16,7 @@ from genel.ranking.evidence import Witness
 from genel.ranking.lookup import Lexicon
 
 _STAGES = {
-    "lookup": [(Lexicon, "look_up"), (Planner, "plan")],
+    "lookup": [(Lexicon, "look_up"), (proposer, "compose_titles"), (Planner, "plan")],
     "windows": [(proposer, "cut_windows")],
     "encoder": [(Bart, "encode")],
     "decoder": [(Bart, "decode")],

@@ -10,6 +10,7 @@ from genel.documents import Document
 from genel.model.saved import Generator
 from genel.model.windows import Window, cut_windows, encode_prompts
 from genel.ranking.candidates import Plan, Planner, Proposal, open_proposals
+from genel.ranking.composing import compose_titles
 from genel.ranking.lookup import Lexicon
 from genel.search.beam import search
 from genel.search.branches import DeviceTrie
@@ -38,11 +39,16 @@ class Proposer:
 
     def propose(self, chunk: Sequence[Document]) -> list[list[Proposal]]:
         """A proposal for each mention of each document."""
-        proposals = [open_proposals(document, self.lexicon) for document in chunk]
+        proposals = list(map(self._open, chunk))
         jobs = (job for pair in zip(chunk, proposals) for job in self._jobs(*pair))
         for batch in batched(jobs, _Job.cost, self.batch_tokens):
             self._run(sorted(batch, key=lambda job: len(job.window.tokens)))
         return proposals
+
+    def _open(self, document: Document) -> list[Proposal]:
+        compositions = compose_titles(document, self.lexicon.kb)
+        pairs = zip(document.mentions, open_proposals(document, self.lexicon))
+        return [replace(proposal, composition=compositions[document.surface(mention)]) for mention, proposal in pairs]
 
     def _jobs(self, document: Document, proposals: list[Proposal]) -> Iterator[_Job]:
         """The document's windows, with a query for each reading of each mention."""
@@ -55,7 +61,7 @@ class Proposer:
                     proposal, limit = proposals[query.mention], document.mentions[query.mention].candidates
                     written, *mended = readings = proposal.lookup.readings
                     if (key := (written.surface, None if limit is None else tuple(limit))) not in plans:
-                        plans[key] = [self.planner.plan(reading, proposal.lookup, limit) for reading in readings]
+                        plans[key] = [self.planner.plan(reading, proposal, limit) for reading in readings]
                     queries.append(query)
                     for reading in mended:
                         queries.append(replace(query, prompt=encode_prompts([reading.surface], vocabulary)[0]))

@@ -9,10 +9,12 @@ from typing import Protocol
 
 from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
+from genel.ranking.composing import NOTHING, Composition
 from genel.ranking.lookup import NOT_ALIAS, OWNS, Lexicon, Lookup, Reading
 from genel.search.requests import Guide, Hypotheses, Request
 
 _SLACK = 3.0  # for the few titles that a mention most plainly names
+_COMPOSED = 4  # titles
 _MOST_LOST = 0.95
 # A name is shared out by popularity times these: for a title or a redirect, and for an alias. A label's is 1.
 _OWNER_CLAIM, _ALIAS_CLAIM = 20.0, 0.5
@@ -34,6 +36,7 @@ class Proposal:
     lookup: Lookup
     limited: bool  # to a list that came with the mention
     candidates: list[dict[int, Candidate]]  # for each of the lookup's readings
+    composition: Composition = NOTHING
 
     def beam_scores(self) -> dict[int, float]:
         """The generator's probability of each entity, for the mention as it was written."""
@@ -69,10 +72,12 @@ class Planner:
         self._tokens = lru_cache(50_000)(lambda entity: kb.name_tokens(kb.title_name(entity)))
         self._shares = lru_cache(50_000)(self._share_out)
 
-    def plan(self, reading: Reading, lookup: Lookup, limit: Sequence[str] | None) -> Plan:
+    def plan(self, reading: Reading, proposal: Proposal, limit: Sequence[str] | None) -> Plan:
         """Search the trie, guided to what the mention names outright; or score the titles in `limit` alone."""
+        lookup = proposal.lookup
         if limit is None:
-            slacks = self._named_outright(reading, lookup)
+            composed = islice(proposal.composition.fits, _COMPOSED if reading is lookup.readings[0] else 0)
+            slacks = dict.fromkeys(composed, 0.0) | self._named_outright(reading, lookup)
         else:
             slacks = {entity: _SLACK for entity in map(self.kb.entity, limit) if entity is not None}
         guides = [Guide(self._tokens(entity), slack) for entity, slack in slacks.items()]
