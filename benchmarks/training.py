@@ -1,4 +1,4 @@
-"""The time of a training step, with the frozen layers in int8 and in bfloat16."""
+"""The time of a training step, with the default recipe and with the whole of BART in bfloat16."""
 
 import time
 from itertools import islice
@@ -17,6 +17,8 @@ from genel.training.gold import read_gold
 from genel.training.loop import Trainer
 from genel.training.recipe import read_recipe
 
+PLAIN = {"mixed_precision": "bf16", "condense_after": 0, "without_cross_attention": []}
+
 
 def main(data: Path, kb: Path = Path("kb"), documents: int = 1200) -> None:
     """On the first DOCUMENTS of the default recipe's main stage over DATA."""
@@ -25,13 +27,12 @@ def main(data: Path, kb: Path = Path("kb"), documents: int = 1200) -> None:
     vocabulary, gold = Vocabulary.of_backbone(recipe.backbone), read_gold(data, index, recipe)
     lessons = Lessons(recipe, index, vocabulary, gold.training + gold.held_out)
     examples = Examples(islice(lessons.main(gold), documents), vocabulary, recipe)
-    for precision in ("auto", "bf16"):
-        settings = recipe.model_copy(update={"mixed_precision": precision})
-        trainer = Trainer(load_for(recipe.stored()), settings, Accelerator(mixed_precision="bf16"), LINEAR_LAYERS)
+    for name, settings in (("default", recipe), ("plain", recipe.model_copy(update=PLAIN))):
+        trainer = Trainer(load_for(settings.stored()), settings, Accelerator(mixed_precision="bf16"), LINEAR_LAYERS)
         with TemporaryDirectory() as scratch:
             start = time.perf_counter()
             trainer.fit(examples, None, recipe.learning_rate, Path(scratch), "")
-        print(f"{precision}: {(time.perf_counter() - start) / len(examples):.2f} s for each of {len(examples)} steps")
+        print(f"{name}: {(time.perf_counter() - start) / len(examples):.2f} s for each of {len(examples)} steps")
 
 
 if __name__ == "__main__":

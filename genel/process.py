@@ -1,5 +1,6 @@
 """Settings for a process that is genel's own. `Linker` does not apply them to another program."""
 
+import atexit
 import ctypes
 import gc
 import os
@@ -40,9 +41,11 @@ class PeakMemory:
 def reuse_memory() -> None:
     """Have glibc keep freed blocks. By default each large tensor is mapped anew, and pays for its page faults.
 
-    Python's collector also runs less often: it would walk torch's objects and the caches of names again and again.
+    Python's collector also runs less often: it would walk torch's objects and the caches of names again and again,
+    and several times more as the process ends.
     """
     gc.set_threshold(50_000, 50, 50)
+    atexit.register(gc.freeze)
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)

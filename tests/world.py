@@ -110,7 +110,7 @@ def write_backbone(folder, vocabulary_size=420, **config):
     torch.manual_seed(0)
     sizes = {"d_model": 32, "encoder_ffn_dim": 48, "decoder_ffn_dim": 64, "max_position_embeddings": 128}
     stacks = {"encoder_layers": 1, "decoder_layers": 2, "encoder_attention_heads": 2, "decoder_attention_heads": 4}
-    settings = BartConfig(vocab_size=len(model["vocab"]), init_std=0.2, **sizes, **stacks, **config)
+    settings = BartConfig(vocab_size=len(model["vocab"]), init_std=0.2, **sizes, **stacks | config)
     BartForConditionalGeneration(settings).save_pretrained(folder)
     return str(folder)
 

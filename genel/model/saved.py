@@ -93,7 +93,8 @@ class SavedModel:
         vocabulary = Vocabulary.of_backbone(self.backbone)
         if vocabulary.fingerprint != self.manifest["tokenizer"]:
             raise GenelError(f"{self.folder}: the tokenizer of {self.backbone} has changed since training")
-        model = merge(load_for(self.manifest["recipe"]) if kind is Bart else load_encoder(self.backbone), self.weights())
+        backbone = load_for(self.manifest["recipe"]) if kind is Bart else load_encoder(self.backbone)
+        model = merge(backbone, self.weights())
         return _Parts(model.shape, convert(model, precision), vocabulary)
 
     def _cache_entry(self, precision: Precision) -> Path:

@@ -28,7 +28,7 @@ _JOINTS = (": ", ". ", "\n", "\n", ", ", " - ", " in ")
 
 
 @dataclass(frozen=True, slots=True)
-class _Family:
+class Family:
     before: str  # what its titles have in common, around each one's own name
     after: str
     members: list[tuple[str, int]]  # names and entities
@@ -43,13 +43,13 @@ class Families:
             for families in (self.by_title, self.by_kind)
         )
 
-    def list_of(self, random: Random) -> list[Piece] | None:
-        """A few words that say what kind of thing is meant, and some members."""
-        if not self.by_title and not self.by_kind:
-            return None
+    def draw(self, random: Random) -> Family | None:
         peers = not self.by_title or (bool(self.by_kind) and random.random() < _PEERS)
         families, odds = (self.by_kind, self._kind_odds) if peers else (self.by_title, self._title_odds)
-        (family,) = random.choices(families, cum_weights=odds)
+        return random.choices(families, cum_weights=odds)[0] if families else None
+
+    def list_of(self, family: Family, random: Random) -> list[Piece] | None:
+        """A few words that say what kind of thing is meant, and some members."""
         drawn = random.sample(family.members, min(len(family.members), 12))
         members = [(name, entity) for name, entity in dict(drawn).items() if self._is_ambiguous(name, entity)]
         if not (members := members[: random.choice((1, 2, 2, 3, 4, 5, 7))]):
@@ -62,14 +62,14 @@ class Families:
         joint = random.choice(_JOINTS)
         return [*heading, joint, *listed] if random.random() < 0.8 else [*listed, joint, *heading]
 
-    def _meaning(self, family: _Family, name: str, entity: int) -> str:
+    def _meaning(self, family: Family, name: str, entity: int) -> str:
         own = self.kb.entity(name) if not family.after and _TOPIC.fullmatch(family.before) else None
         return self.kb.title(own if own is not None and self.kb.prominence[own] > _FAMOUS else entity)
 
     def _is_ambiguous(self, name: str, entity: int) -> bool:
         return not self.kb.is_list(entity) and bool(self.kb.entities_of_form(fold(name)).keys() - {entity})
 
-    def _heading(self, family: _Family, listed: list[tuple[str, int]], random: Random) -> list[Piece]:
+    def _heading(self, family: Family, listed: list[tuple[str, int]], random: Random) -> list[Piece]:
         """The words that the titles share, alone or in a description."""
         shared = re.sub(r"[(),]", "", f"{family.before} {family.after}").split()
         words = [word for word in shared if word not in _MINOR]
@@ -82,7 +82,7 @@ class Families:
         shared = shared[: shared.index(words[-1]) + 1] if words else []
         return [" ".join([word for word in shared if not word.islower() or random.random() < 0.7] or shared)]
 
-    def _alike_in_title(self) -> Iterator[_Family]:
+    def _alike_in_title(self) -> Iterator[Family]:
         kb = self.kb
         keys = np.random.default_rng(0).exponential(size=len(kb)) * np.exp(-0.5 * kb.prominence)
         entities = [entity for entity in np.argsort(keys)[:_TITLES_SCANNED].tolist() if entity not in kb.hidden]
@@ -94,10 +94,10 @@ class Families:
                 if sizes[hash((before, after))] >= _FEWEST:
                     families[before, after].append((name, entity))
         for (before, after), members in families.items():
-            if self._goes_by_names(family := _Family(before, after, members)):
+            if self._goes_by_names(family := Family(before, after, members)):
                 yield family
 
-    def _goes_by_names(self, family: _Family) -> bool:
+    def _goes_by_names(self, family: Family) -> bool:
         """Whether its titles only qualify their names, or those are places and years. `John Smith` is of neither."""
         if not family.before and family.after.startswith((", ", " (")):
             return True
@@ -115,7 +115,7 @@ class Families:
             for entity in best_known
         )
 
-    def _alike_in_description(self) -> Iterator[_Family]:
+    def _alike_in_description(self) -> Iterator[Family]:
         """Things that go by the name of their place, and people by their surnames."""
         kb = self.kb
         kinds: dict[tuple[str, bool], list[tuple[str, int]]] = defaultdict(list)
@@ -129,7 +129,7 @@ class Families:
                 kinds[kind[1], True].append((max(places, key=len), entity))
             elif kb.prominence[entity] > _KNOWN and label.count(" ") == 1 and re.search(r"(er|or|ist|ian)$", kind[1]):
                 kinds[kind[1], False].append((label.split()[1], entity))
-        return (_Family("", "", members) for members in kinds.values() if len(members) >= 2 * _FEWEST)
+        return (Family("", "", members) for members in kinds.values() if len(members) >= 2 * _FEWEST)
 
 
 def _is_plain(title: str) -> bool:

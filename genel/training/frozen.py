@@ -23,7 +23,8 @@ class _Frozen(nn.Module):
 
 class AdaptedLinear(_Frozen):
     def __init__(self, layer: LoraLayer, precision: Precision) -> None:
-        super().__init__(layer.base_layer.weight.float(), layer.base_layer.bias, precision)
+        base: Any = layer.base_layer
+        super().__init__(base.weight.float(), base.bias, precision)
         self.lora_A, self.lora_B = layer.lora_A, layer.lora_B
 
     def forward(self, states: Tensor) -> Tensor:

@@ -20,7 +20,7 @@ from genel.training.partial_names import split_title
 
 # An entity goes by any of its names, by one that others have too, or by part of its title; or it is a phrase in
 # another's description, or one of a list.
-Sort = Literal["plain", "contested", "partial", "phrases", "families"]
+Sort = Literal["plain", "contested", "partial", "phrases", "families", "articles"]
 _JOINTS = (", ", ". ", " in ", " and ", " of the ", " at ", ": ", "\n", " with ", " - ")
 _WORD = re.compile(r"[^\W_]+(?:[-'&.][^\W_]+)*")
 _YEAR = re.compile(r"\b\d{4}\b")
@@ -54,10 +54,12 @@ class ExampleMaker:
             "contested": lambda entity: self._about(entity, random, contested=True),
             "partial": lambda entity: self._in_part(entity, random),
             "phrases": lambda entity: self._phrases(entity, asked, random),
-            "families": lambda _: self._families.list_of(random),
+            "families": lambda _: self._of_family(random, lists=1),
+            "articles": lambda entity: self._article(entity, asked, random),
         }
         sentences = filter(None, map(makers[sort], filter(self._is_teachable, draws)))
-        while mentions > 0 and (chosen := list(islice(sentences, random.choice((1, 1, 1, 2, 4, 8, 16))))):
+        lengths = (1,) if sort == "articles" else (1, 1, 1, 2, 4, 8, 16)
+        while mentions > 0 and (chosen := list(islice(sentences, random.choice(lengths)))):
             ends = [random.choice((". ", ".\n")) for _ in chosen[1:]] + [random.choice((".", ""))]
             document = compose("kb", [piece for sentence, end in zip(chosen, ends) for piece in (*sentence, end)])
             mentions -= len(document.mentions)
@@ -66,6 +68,23 @@ class ExampleMaker:
     @cached_property
     def _families(self) -> Families:
         return Families(self.kb)
+
+    def _of_family(self, random: Random, lists: int) -> list[Piece] | None:
+        if (family := self._families.draw(random)) is None:
+            return None
+        made = filter(None, (self._families.list_of(family, random) for _ in range(lists)))
+        return [piece for pieces in made for piece in (".\n", *pieces)][1:]
+
+    def _article(self, entity: int, asked: Counter[str], random: Random) -> list[Piece] | None:
+        """Lists of one family, whose words recur as a topic's do, among descriptions with mentions of their own."""
+        if not (lists := self._of_family(random, random.randint(1, 4))):
+            return None
+        members = [self.kb.entity(str(piece[1])) or 0 for piece in lists if isinstance(piece, tuple)]
+        described = np.flatnonzero(np.diff(self.kb.descriptions.start[entity : entity + 400])) + entity
+        others = [*random.sample(members, min(len(members), 3)), *described[: random.randint(2, 8)].tolist()]
+        parts = [self._phrases(other, asked, random) or [self.kb.description(other)] for other in others]
+        parts.insert(random.randint(0, 2), lists)
+        return [piece for part in parts if part != [""] for piece in (". ", *part)][1:]
 
     def _is_teachable(self, entity: int) -> bool:
         title = self.kb.title(entity)

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from random import Random
 from string import ascii_lowercase
 
@@ -11,6 +12,7 @@ from genel.documents import Document, Mention
 
 Piece = str | tuple[str, str | None]  # plain text, or a mention's words and its title
 _LOOSE_PUNCTUATION = re.compile(r" (?=[.,;:!?)%]|'s\b|n't\b)|(?<=[($]) ")
+_SENTENCE_END = re.compile(r"\n+|(?<=[a-z]{3}[.!?]) (?=[A-Z])")
 
 
 def compose(id: str | int, pieces: Iterable[Piece]) -> Document:
@@ -74,6 +76,15 @@ def add_noise(document: Document, rate: float, random: Random) -> Document:
         return piece.lower() if all_lower else piece
 
     return rewrite(document, mention, text)
+
+
+def sentences_of(document: Document) -> Iterator[Document]:
+    """Each sentence that has a mention, as a text of its own: many of users' texts are that short."""
+    ends = [end.end() for end in _SENTENCE_END.finditer(document.text)]
+    for first, last in pairwise([0, *ends, len(document.text)]):
+        inside = (mention for mention in document.mentions if first <= mention.start and mention.end <= last)
+        if mentions := tuple(Mention(m.start - first, m.end - first, m.title) for m in inside):
+            yield Document(document.id, document.text[first:last].rstrip("\n"), mentions)
 
 
 def thin_out(document: Document, share: float, random: Random) -> Document:

@@ -1,15 +1,20 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 import world
+from hypothesis import given
+from hypothesis import strategies as st
 from peft import LoraConfig, inject_adapter_in_model
 from transformers import AutoModel, BartForConditionalGeneration, RobertaConfig, RobertaForMaskedLM
 
+from genel import GenelError
 from genel.model import bart as bart_module
 from genel.model.backbone import LINEAR_LAYERS, assemble, convert, load_backbone, load_encoder, merge
+from genel.model.condensing import starts_of_rows
 from genel.model.precision import choose_precision
-from genel.model.windows import cut_windows
+from genel.model.windows import Window, cut_windows
 
 
 @pytest.fixture
@@ -41,6 +46,49 @@ def test_padding_as_on_a_gpu_changes_nothing(bart, batch, monkeypatch, groups):
     expected = bart(*batch)
     monkeypatch.setattr(bart_module, "group_sequences", groups)
     torch.testing.assert_close(bart(*batch), expected, atol=1e-3, rtol=1e-5)
+
+
+@given(st.lists(st.sampled_from([0] * 12 + [1, 2]), max_size=300))
+def test_condensing_keeps_mentions_and_their_neighbours_alone(marks):
+    marks = np.array([0, *marks, 0])
+    starts = starts_of_rows(Window(marks, marks, []))
+    sizes = np.bincount(starts.cumsum() - 1)[starts.cumsum() - 1]
+    near = [place + step for place in np.flatnonzero(marks) for step in (-1, 0, 1)]
+    assert (sizes[[0, -1, *near]] == 1).all()
+    assert sizes.max() <= (1 if len(marks) < 24 else 6)
+    assert marks.any() or len(marks) < 120 or sizes.max() == 6
+
+
+def test_a_condensed_window_equals_averaging_by_hand(tmp_path, vocabulary):
+    model = load_backbone(world.write_backbone(tmp_path, encoder_layers=2), condense_after=1)
+    theirs = AutoModel.from_pretrained(tmp_path).encoder
+    filler = " ".join(document.text for document in world.CORPUS[:3])
+    documents = [world.document(f"{filler} {sentence}") for sentence in world.SENTENCES[:2]]
+    windows = [window for document in documents for window in cut_windows(document, vocabulary, 128)]
+    expected, hints = [], []
+    for window in windows:
+        first = theirs(torch.tensor(window.tokens)[None], output_hidden_states=True).hidden_states[1][0]
+        rows = starts_of_rows(window).cumsum() - 1
+        assert rows[-1] < 0.8 * len(rows)
+        means = torch.stack([first[rows == row].mean(0) for row in range(rows[-1] + 1)])
+        expected.append(theirs.layers[1](means[None], None).reshape(means.shape))
+        hints += [expected[-1][rows[query.start : query.end]].mean(0) for query in window.queries]
+    encoded = model.read(windows)
+    torch.testing.assert_close(encoded.states, torch.cat(expected), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(model.pool(encoded, windows), torch.stack(hints), atol=1e-4, rtol=1e-4)
+
+
+def test_a_layer_without_cross_attention_equals_one_where_it_adds_nothing(backbone, batch):
+    silenced = load_backbone(backbone)
+    for parameter in silenced.decoder.layers[0].cross_out.parameters():
+        parameter.zero_()
+    torch.testing.assert_close(load_backbone(backbone, without_cross_attention=[1])(*batch), silenced(*batch))
+
+
+@pytest.mark.parametrize("keys", [{"condense_after": 2}, *({"without_cross_attention": n} for n in ([0], [3], [1, 2]))])
+def test_layers_that_the_backbone_cannot_spare_are_refused(backbone, keys):
+    with pytest.raises(GenelError, match=next(iter(keys))):
+        load_backbone(backbone, **keys)
 
 
 def test_bfloat16_differs_by_rounding(backbone, batch):

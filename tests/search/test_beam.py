@@ -11,6 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from genel import GenelError
 from genel.model import bart as bart_module
+from genel.model.backbone import load_backbone
 from genel.model.windows import cut_windows
 from genel.search import beam
 from genel.search.beam import search
@@ -58,6 +59,13 @@ def test_a_pruned_search_finds_something_and_its_scores_are_true(bart, kb, windo
         assert found.names or any(not left for _, left in found.guides) or not (free or guided)
         for name, (score, left) in zip(guided, found.guides, strict=True):
             assert score > expected[name] if left else score == pytest.approx(expected[name], abs=1e-3)
+
+
+def test_a_lean_model_searches_as_it_scores(backbone, kb, vocabulary):
+    bart = load_backbone(backbone, condense_after=1, without_cross_attention=[2])
+    windows = cut_windows(world.document(f"{world.CORPUS[1].text} " * 2 + world.SENTENCES[0]), vocabulary, 128)
+    for found, expected in zip(run(bart, kb, windows, UNPRUNED), score_every_name(bart, kb, windows), strict=True):
+        assert found.names == pytest.approx(expected, abs=1e-3)
 
 
 def test_hidden_entities_are_never_written(bart, kb, windows):

@@ -3,7 +3,7 @@ from random import Random
 import world
 
 from genel.training.kb_examples import ExampleMaker
-from genel.training.noise import add_noise
+from genel.training.noise import add_noise, sentences_of
 from genel.training.swaps import Swapper
 
 
@@ -39,6 +39,27 @@ def test_contested_examples_use_names_that_several_entities_have(kb, vocabulary)
     taught = {pair for document in documents for pair in pairs(document)}
     assert {("Jordan", "Michael Jordan"), ("Paris", "Paris, Texas")} <= taught
     assert {name.lower() for name, _ in taught} == {"jordan", "paris", "python"}
+
+
+def test_families_are_listed_by_the_names_that_set_them_apart(build, vocabulary):
+    places = ["Marion", "Porter", "Greene", "Butler", "Clay"]
+    people = [f"John {place}" for place in places]
+    kb = build([*people, *(f"{place}{rest}" for place in places for rest in ("", ", Ohio", " County, Iowa"))])
+    for sort in ("families", "articles"):
+        documents = list(ExampleMaker(kb, vocabulary, []).make(300, Random(0), sort))
+        taught = {pair for document in documents for pair in pairs(document)}
+        assert {("Marion", "Marion, Ohio"), ("Marion", "Marion County, Iowa")} <= taught
+        assert not {title for _, title in taught} & set(people)
+        assert all(title.split()[-1] in document.text for document in documents for _, title in pairs(document))
+
+
+def test_sentences_keep_their_own_mentions():
+    document = world.document("He left the U.S. [Army|Army]. Nothing here.\n[Paris|Paris] won. So did [Rome|Rome]")
+    assert [(each.text.strip(), pairs(each)) for each in sentences_of(document)] == [
+        ("He left the U.S. Army.", [("Army", "Army")]),
+        ("Paris won.", [("Paris", "Paris")]),
+        ("So did Rome", [("Rome", "Rome")]),
+    ]
 
 
 def test_noise_changes_mentions_and_keeps_their_labels():

@@ -18,7 +18,8 @@ from genel.training.recipe import Recipe, read_recipe
 ROOT = Path(__file__).parents[2]
 SHORT = {"lora_rank": 4, "epochs": 3, "dropout": 0.1, "save_every": 2, "evaluate_every": 3, "closing_epochs": 4}
 VARIED = {"kb_examples": 30, "contested_examples": 8, "swap_rate": 0.5, "noise_rate": 0.2}
-VARIED |= {"review_epochs": 1, "review_examples": 40}
+VARIED |= {"review_epochs": 1, "review_examples": 40, "family_examples": 5}
+VARIED |= {"condense_after": 1, "without_cross_attention": [1]}
 
 
 def weights(folder):
@@ -59,6 +60,8 @@ def test_a_killed_run_resumes_to_the_same_model(
     whole, resumed = (SavedModel(tmp_path / name) for name in ("whole", "killed"))
     assert whole.manifest | {"folder": ""} == resumed.manifest | {"folder": ""}
     assert whole.read("ranker") == resumed.read("ranker")
+    shape = Linker.load(whole.folder, kb.folder).proposer.generator.bart.shape
+    assert (shape.condense_after, shape.without_cross_attention) == (1, [1])
 
 
 def test_a_finished_run_deletes_its_own_checkpoints_and_no_copy_of_one(recipe, corpus, kb, tmp_path):
