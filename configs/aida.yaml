@@ -10,10 +10,12 @@ epochs: 7
 kb_examples: 150000
 swap_rate: 0.7
 noise_rate: 0.1
+sentence_rate: 0.15
 held_out: 0.25
-review_epochs: 2
-review_examples: 160000
-closing_epochs: 2
+review_epochs: 8
+review_examples: 290000
+family_examples: 80000
+closing_epochs: 3
 
 batch_tokens: 2000
 learning_rate: 1.0e-3

@@ -14,7 +14,6 @@ from genel.ranking.lookup import NOT_ALIAS, OWNS, Lexicon, Lookup, Reading
 from genel.search.requests import Guide, Hypotheses, Request
 
 _SLACK = 3.0  # for the few titles that a mention most plainly names
-_COMPOSED = 4  # titles
 _MOST_LOST = 0.95
 # A name is shared out by popularity times these: for a title or a redirect, and for an alias. A label's is 1.
 _OWNER_CLAIM, _ALIAS_CLAIM = 20.0, 0.5
@@ -76,7 +75,7 @@ class Planner:
         """Search the trie, guided to what the mention names outright; or score the titles in `limit` alone."""
         lookup = proposal.lookup
         if limit is None:
-            composed = islice(proposal.composition.fits, _COMPOSED if reading is lookup.readings[0] else 0)
+            composed = proposal.composition.best() if reading is lookup.readings[0] else []
             slacks = dict.fromkeys(composed, 0.0) | self._named_outright(reading, lookup)
         else:
             slacks = {entity: _SLACK for entity in map(self.kb.entity, limit) if entity is not None}

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from genel.kb.index import KnowledgeBase
 from genel.kb.words import TitleWords, key_words
 
 _PASSAGE, _LEAD = 5000, 200  # characters
-_KEPT = 10  # titles for a mention
+_KEPT, _SCORED = 10, 4  # titles for a mention
+_MARGIN = 1.5  # of merit
 _LEAST_COVERED = 0.5  # of the mention's words, by their rarity
 
 
@@ -28,6 +29,11 @@ class Composition:
     fits: dict[int, Fit]  # by entity, best first
     counts: Counter[str]  # the passage's key words
     pairs: set[tuple[str, str]]  # those that stand side by side
+
+    def best(self) -> list[int]:
+        """The entities that are worth scoring."""
+        leaders = list(islice(self.fits.items(), _SCORED))
+        return [entity for entity, fit in leaders if fit.merit > leaders[0][1].merit - _MARGIN]
 
 
 NOTHING = Composition({}, Counter(), set())

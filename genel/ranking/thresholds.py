@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_NEWTON_STEPS = 20
+
 
 def linkable_threshold(scores: np.ndarray, right: np.ndarray) -> float:
     """The one with the best F1, where every mention has an entity in the KB."""
@@ -13,7 +15,21 @@ def linkable_threshold(scores: np.ndarray, right: np.ndarray) -> float:
 def open_threshold(scores: np.ndarray, right: np.ndarray, absent: np.ndarray) -> float:
     """The one with the most right answers, where `absent` is what NOT_FOUND is worth for each mention."""
     order = np.argsort(-scores, kind="stable")
-    return _cut(scores[order], np.append(0, (right[order].astype(int) - absent[order]).cumsum()))
+    return _cut(scores[order], np.append(0, (right[order].astype(float) - absent[order]).cumsum()))
+
+
+def smoothed(scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """The chance of each outcome, as a logistic curve of the score's log odds.
+
+    Many thresholds are nearly as good as the best, and among raw outcomes a few mentions would choose between them.
+    """
+    clipped = scores.clip(0.01, 0.99)
+    inputs, weights = np.column_stack([np.log(clipped / (1 - clipped)), np.ones(len(scores))]), np.zeros(2)
+    for _ in range(_NEWTON_STEPS):
+        chances = 1 / (1 + np.exp(-inputs @ weights))
+        curvature = (inputs.T * chances * (1 - chances)) @ inputs + np.eye(2)
+        weights += np.linalg.solve(curvature, inputs.T @ (outcomes - chances) - weights)
+    return chances
 
 
 def _cut(falling: np.ndarray, merit: np.ndarray) -> float:

@@ -1,7 +1,7 @@
 """Fits the ranker and the thresholds on trials."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +11,14 @@ from torch import Tensor
 from genel.progress import console
 from genel.ranking.evidence import FEATURES
 from genel.ranking.ranker import Ranker
-from genel.ranking.thresholds import linkable_threshold, open_threshold
+from genel.ranking.thresholds import linkable_threshold, open_threshold, smoothed
 from genel.training.trials import Trial
 
 _WEIGHTS = {"clean": 1.0, "incomplete": 0.5, "noisy": 0.5, "swapped": 0.7, "listed": 0.3, "from the KB": 0.2}
+_WEIGHTS |= {"articles": 0.4, "nicknames": 0.5, "sentences": 0.3}
 _UNSEEN_WEIGHT = 1.3  # users' text has more new entities than the corpus's last pages do
 _ABSENT_WEIGHT = 0.15  # of a mention whose entity was taken out of the KB
-_DAMPING = 0.3
+_DAMPING = 0.15
 # Of a right link, since a full KB lacks fewer entities than the trials take out. It lacks more of a tagger's names.
 _NOT_FOUND_WORTH = {"open": 0.4, "found": 0.5}
 _POORER_KBS = (("popularity",), ("popularity", "aliases", "statements", "descriptions"), ("counts",))
@@ -25,8 +26,7 @@ _POORER_WEIGHT = 0.15
 _PRIOR = {"behind": 1.0, "probability": -1.0}  # with little to learn from, follow the generator
 _PRIOR_BIAS = 3.0
 _UNITS, _STEPS = 24, 120
-_RESAMPLES = 100
-_PENALTY = 25.0  # on squared weights, in mentions' worth of loss
+_PENALTY = 35.0  # on squared weights, in mentions' worth of loss
 
 
 def calibrate(name: str, trials: Sequence[Trial], seed: int) -> tuple[Ranker, dict[str, dict[str, float]]]:
@@ -97,22 +97,14 @@ def fit_thresholds(trials: Sequence[Trial], ranker: Ranker) -> dict[str, dict[st
     """The three thresholds for each of the two scores."""
     clean, incomplete = ([trial for trial in trials if trial.condition == name] for name in ("clean", "incomplete"))
     absent = np.array([trial.gold is None for trial in incomplete])
-    return {
-        name: {
-            "linkable": _steadied(linkable_threshold, *answers(clean, scorer)),
-            **{
-                kind: _steadied(open_threshold, *answers(incomplete, scorer), worth * absent)
-                for kind, worth in _NOT_FOUND_WORTH.items()
-            },
-        }
-        for name, scorer in (("beam", None), ("ranker", ranker))
-    }
-
-
-def _steadied(threshold: Callable[..., float], *columns: np.ndarray) -> float:
-    """Many thresholds are nearly as good as the best, which a few mentions decide. This is its mean over resamples."""
-    draws = np.random.default_rng(0).integers(len(columns[0]), size=(_RESAMPLES, len(columns[0])))
-    return float(np.mean([threshold(*(column[rows] for column in columns)) for rows in draws]))
+    thresholds = {}
+    for name, scorer in (("beam", None), ("ranker", ranker)):
+        scores, right = answers(clean, scorer)
+        thresholds[name] = {"linkable": linkable_threshold(scores, smoothed(scores, right))}
+        scores, right = answers(incomplete, scorer)
+        for kind, worth in _NOT_FOUND_WORTH.items():
+            thresholds[name][kind] = open_threshold(scores, smoothed(scores, right), worth * smoothed(scores, absent))
+    return thresholds
 
 
 def answers(trials: Sequence[Trial], ranker: Ranker | None) -> tuple[np.ndarray, np.ndarray]:

@@ -13,12 +13,14 @@ from genel.kb.vocabulary import Vocabulary
 from genel.model.windows import Query, Window, cut_windows
 from genel.training.gold import Gold
 from genel.training.kb_examples import ExampleMaker, Sort
-from genel.training.noise import add_noise, thin_out
+from genel.training.noise import add_noise, sentences_of, thin_out
 from genel.training.recipe import Recipe
 from genel.training.swaps import Swapper
 
 _MAX_NAME = 64  # tokens of a title that are learned
 _REVIEW: dict[Sort, float] = {"plain": 0.35, "contested": 0.25, "partial": 0.22, "phrases": 0.18}
+_FAMILIES: dict[Sort, float] = {"families": 0.65, "articles": 0.35}
+_SHORTEST_SENTENCE = 50  # characters; a row of a table says too little to learn from
 
 
 class Lessons:
@@ -37,9 +39,9 @@ class Lessons:
 
     def from_kb(self, mentions: int, random: Random) -> list[Document]:
         """Of every sort, as in the review."""
-        return [each for sort, share in _REVIEW.items() for each in self._of_sort(int(share * mentions), random, sort)]
+        return [each for sort, share in _REVIEW.items() for each in self.of_sort(int(share * mentions), random, sort)]
 
-    def _of_sort(self, mentions: int, random: Random, sort: Sort) -> list[Document]:
+    def of_sort(self, mentions: int, random: Random, sort: Sort) -> list[Document]:
         made = self.maker.make(mentions, random, sort) if self.maker and mentions else ()
         return [add_noise(document, self.recipe.noise_rate, random) for document in made]
 
@@ -49,7 +51,7 @@ class Lessons:
     def review(self, gold: Gold) -> Iterator[Document]:
         """The same documents, with harder examples from the KB."""
         mentions = {sort: share * self.recipe.review_examples for sort, share in _REVIEW.items()}
-        mentions["families"] = self.recipe.family_examples
+        mentions |= {sort: share * self.recipe.family_examples for sort, share in _FAMILIES.items()}
         return self._epochs(gold.training, self.recipe.review_epochs, mentions, self._random(3))
 
     def closing(self, gold: Gold) -> Iterator[Document]:
@@ -59,8 +61,13 @@ class Lessons:
         mentions = {sort: share * recipe.review_examples / 10 for sort, share in _REVIEW.items()}
         mentions["plain"] += recipe.kb_examples * recipe.held_out * recipe.closing_epochs / recipe.epochs / 4
         mentions["contested"] += recipe.contested_examples
-        mentions["families"] = recipe.family_examples / 20
+        mentions |= {sort: share * recipe.family_examples / 5 for sort, share in _FAMILIES.items()}
         return self._epochs(gold.held_out + replayed, recipe.closing_epochs, mentions, random)
+
+    def _cut_up(self, document: Document, random: Random) -> list[Document]:
+        if random.random() >= self.recipe.sentence_rate:
+            return [document]
+        return [each for each in sentences_of(document) if len(each.text) > _SHORTEST_SENTENCE] or [document]
 
     def _random(self, stage: int) -> Random:
         return Random(self.recipe.seed + stage)
@@ -75,8 +82,10 @@ class Lessons:
             documents = [self.varied(document, swap_rate, random) for document in corpus]
             if self.recipe.noise_rate:  # users mark fewer mentions than a corpus does
                 documents = [thin_out(d, 0.3, random) if random.random() < 0.08 else d for d in documents]
+            if self.recipe.sentence_rate:
+                documents = [part for document in documents for part in self._cut_up(document, random)]
             for sort, count in mentions.items():
-                documents += self._of_sort(int(count) // epochs, random, sort)
+                documents += self.of_sort(int(count) // epochs, random, sort)
             random.shuffle(documents)
             yield from documents
 

@@ -14,13 +14,14 @@ from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
 from genel.kb.titles import fold, label_of, stem_of
 from genel.kb.vocabulary import Vocabulary
+from genel.ranking.lookup import words_of
 from genel.training.families import Families
 from genel.training.noise import Piece, compose
 from genel.training.partial_names import split_title
 
 # An entity goes by any of its names, by one that others have too, or by part of its title; or it is a phrase in
 # another's description, or one of a list.
-Sort = Literal["plain", "contested", "partial", "phrases", "families", "articles"]
+Sort = Literal["plain", "contested", "partial", "phrases", "families", "articles", "nicknames"]
 _JOINTS = (", ", ". ", " in ", " and ", " of the ", " at ", ": ", "\n", " with ", " - ")
 _WORD = re.compile(r"[^\W_]+(?:[-'&.][^\W_]+)*")
 _YEAR = re.compile(r"\b\d{4}\b")
@@ -54,6 +55,7 @@ class ExampleMaker:
             "contested": lambda entity: self._about(entity, random, contested=True),
             "partial": lambda entity: self._in_part(entity, random),
             "phrases": lambda entity: self._phrases(entity, asked, random),
+            "nicknames": lambda entity: self._nicknamed(entity, random),
             "families": lambda _: self._of_family(random, lists=1),
             "articles": lambda entity: self._article(entity, asked, random),
         }
@@ -102,6 +104,18 @@ class ExampleMaker:
         random.shuffle(parts)
         return [piece for part in parts for piece in (random.choice(_JOINTS), part)][1:]
 
+    def _nicknamed(self, entity: int, random: Random) -> list[Piece] | None:
+        """The best-known bearer of an alias that has no word of its title, beside its description or a neighbour."""
+        kb, title = self.kb, self.kb.title(entity)
+        if not (pairs := [pair for pair in self._pairs(entity) if kb.name_kinds[pair] == Kind.ALIAS]):
+            return None
+        name, neighbours = self._name_of_pair(random.choice(pairs)), kb.neighbours(entity)[:20].tolist()
+        if set(words_of(name)) & set(words_of(title)) or min(kb.entities_of_form(fold(name)), default=-1) != entity:
+            return None
+        hints = [_excerpt(kb.description(entity), random), *(stem_of(kb.title(other)) for other in neighbours[:1])]
+        parts: list[Piece] = [(name, title), random.choice(_JOINTS), random.choice(hints)]
+        return parts[:: random.choice((1, -1))]
+
     def _phrases(self, entity: int, asked: Counter[str], random: Random) -> list[Piece] | None:
         """A description with its phrases as mentions, each only until it has been asked for twice."""
         neighbours = set(self.kb.neighbours(entity).tolist())
@@ -149,9 +163,7 @@ class ExampleMaker:
         label = stem_of(title) if random.random() < 0.8 else label_of(title)
         words, chance = label.split(), random.random()
         if chance < 0.3 and entity < self.kb.built:
-            pairs = self.pair_of[self.first_pair[entity] : self.first_pair[entity + 1]]
-            name = int(np.searchsorted(self.kb.name_entities.start, np.int32(random.choice(pairs)), "right")) - 1
-            other = label_of(self.vocabulary.decode_name(self.kb.name_tokens(name)))
+            other = label_of(self._name_of_pair(random.choice(self._pairs(entity))))
             label = other if len(other) < 50 and not _YEAR.search(title) else label
         elif chance < 0.42 and self.kb.prominence[entity] > 5 and label[0].isupper() and len(words) > 1:
             initials = "".join(word[0] for word in words if word[0].isupper())
@@ -162,6 +174,14 @@ class ExampleMaker:
         if len(words) > 1 and label[1:].islower() and random.random() < 0.7:
             return label.lower() + "s" * (random.random() < 0.25 and label[-1] not in "sxyh")
         return label
+
+    def _pairs(self, entity: int) -> list[int]:
+        """The places of the entity's names in the index."""
+        return self.pair_of[self.first_pair[entity] : self.first_pair[entity + 1]].tolist()
+
+    def _name_of_pair(self, pair: int) -> str:
+        name = int(np.searchsorted(self.kb.name_entities.start, np.int32(pair), "right")) - 1
+        return self.vocabulary.decode_name(self.kb.name_tokens(name))
 
     def _is_contested(self, name: str, entity: int) -> bool:
         """Whether another entity has a fair claim to the name: it bears it as a title, or is nearly as well known."""

@@ -88,7 +88,7 @@ class Trainer:
                         state.best_loss, state.best_step, best = loss, state.step, self.weights()
                 if state.step % recipe.save_every == 0 or last:
                     self._save(checkpoint, run, optimizer, state, best)
-        self._load(best)
+        self.load(best)
         if not all(tensor.isfinite().all() for tensor in self.parameters.values()):
             raise GenelError("training diverged; lower the recipe's learning_rate")
 
@@ -151,7 +151,7 @@ class Trainer:
                     f"{folder}: left by a run with another recipe, data, KB or number of processes; "
                     f"repeat that run's command, choose another --out, or delete {folder.parent}"
                 )
-            self._load(load_file(files / "latest.safetensors"))
+            self.load(load_file(files / "latest.safetensors"))
             moments: dict[int, dict[str, Tensor]] = {}
             for key, tensor in load_file(files / "optimizer.safetensors").items():
                 place, name = key.split(".")
@@ -167,7 +167,7 @@ class Trainer:
         return state, best
 
     @torch.no_grad()
-    def _load(self, weights: dict[str, Tensor]) -> None:
+    def load(self, weights: dict[str, Tensor]) -> None:
         for name, tensor in weights.items():
             self.parameters[name].copy_(tensor)
 

@@ -13,7 +13,7 @@ from genel.ranking.candidates import Proposing
 from genel.ranking.evidence import Evidence, Witness
 from genel.ranking.lookup import Lexicon
 from genel.training.examples import Lessons
-from genel.training.noise import add_noise
+from genel.training.noise import add_noise, sentences_of
 
 _DROPPED = 0.2  # of the entities, where the KB is made incomplete
 _NOISE_RATE = 0.5
@@ -54,6 +54,12 @@ def run_trials(
         conditions["swapped"] = kb, [lessons.varied(document, 1.0, random) for document in clean]
     if lessons:
         conditions["from the KB"] = kb, lessons.from_kb(2 * mentions, random)
+        conditions["nicknames"] = kb, lessons.of_sort(2 * mentions // 5, random, "nicknames")
+    if lessons and lessons.recipe.family_examples:
+        conditions["articles"] = kb, lessons.of_sort(2 * mentions, random, "articles")
+    if lessons and lessons.recipe.sentence_rate:
+        sentences = (sentence for document in clean for sentence in sentences_of(document))
+        conditions["sentences"] = kb, [add_noise(sentence, _NOISE_RATE / 2, random) for sentence in sentences]
     for condition, (view, documents) in conditions.items():
         yield from try_documents(open_proposer(Lexicon(view, labels)), documents, condition)
 

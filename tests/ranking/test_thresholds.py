@@ -2,10 +2,16 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genel.ranking.thresholds import linkable_threshold, open_threshold
+from genel.ranking.thresholds import linkable_threshold, open_threshold, smoothed
 
 CUTS = np.linspace(0, 1, 21)
 outcomes = st.lists(st.tuples(st.integers(0, 9), st.sampled_from(["right", "wrong", "absent"])), min_size=1)
+
+
+def test_smoothing_recovers_the_chances_of_calibrated_scores():
+    random = np.random.default_rng(0)
+    scores = random.uniform(0.01, 0.99, 20_000)
+    assert np.abs(smoothed(scores, random.random(len(scores)) < scores) - scores).max() < 0.02
 
 
 @given(outcomes)

@@ -18,7 +18,7 @@ from genel.training.recipe import Recipe, read_recipe
 ROOT = Path(__file__).parents[2]
 SHORT = {"lora_rank": 4, "epochs": 3, "dropout": 0.1, "save_every": 2, "evaluate_every": 3, "closing_epochs": 4}
 VARIED = {"kb_examples": 30, "contested_examples": 8, "swap_rate": 0.5, "noise_rate": 0.2}
-VARIED |= {"review_epochs": 1, "review_examples": 40, "family_examples": 5}
+VARIED |= {"review_epochs": 1, "review_examples": 40, "family_examples": 5, "sentence_rate": 0.3}
 VARIED |= {"condense_after": 1, "without_cross_attention": [1]}
 
 
