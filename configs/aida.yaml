@@ -1,4 +1,4 @@
-# LoRA on bart-base, for a CPU. This recipe made the model in the package. docs/training.md explains each key.
+# LoRA on bart-base, for a CPU. The recipe of the model in the package. docs/training.md explains each key.
 backbone: facebook/bart-base
 lora_rank: 32
 window: 512
@@ -12,10 +12,11 @@ swap_rate: 0.7
 noise_rate: 0.1
 sentence_rate: 0.15
 held_out: 0.25
-review_epochs: 8
-review_examples: 290000
-family_examples: 80000
+review_epochs: 9
+review_examples: 320000
+family_examples: 100000
 closing_epochs: 3
+closing_share: 0.5
 
 batch_tokens: 2000
 learning_rate: 1.0e-3

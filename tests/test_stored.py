@@ -8,9 +8,10 @@ import pytest
 import torch
 
 from genel import Linker, SenseJudge, Tagger
-from genel.formats import read_documents
+from genel.formats import brackets, read_documents
 from genel.kb.index import KnowledgeBase
 from genel.model.saved import SavedModel
+from genel.ranking.composing import compose_titles
 from genel.storage import checksum, digest
 from genel.training import linking
 from genel.training.recipe import Recipe
@@ -23,11 +24,12 @@ def fixtures(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "fixtures", tmp_path / "fixtures"))
 
 
-@pytest.mark.parametrize("index", ["index-1", "index-2"])
+@pytest.mark.parametrize("index", ["index-1", "index-2", "index-2-words"])
+@pytest.mark.parametrize("model", ["model-1", "model-2"])
 @pytest.mark.parametrize("ranker", [True, False])
-def test_a_linker_opens_and_links(index, ranker):
+def test_a_linker_opens_and_links(model, index, ranker):
     documents = list(read_documents("corpus.jsonl"))
-    linker = Linker.load("model-1", index, threshold=0, ranker=ranker, precision="float32")
+    linker = Linker.load(model, index, threshold=0, ranker=ranker, precision="float32")
     found = [[link.title for link in links] for links in linker.link_documents(documents)]
     assert found == [[mention.title for mention in document.mentions] for document in documents]
     kb, paris = linker.kb, linker.kb.entity("Paris")
@@ -43,6 +45,12 @@ def test_changes_ids_and_urls_open():
     )
     own = KnowledgeBase("index-2-own")
     assert (own.id(own.entity("Mars")), own.url(own.entity("M4"))) == ("M4", "https://example.org/mars")
+
+
+def test_the_words_of_titles_open():
+    kb = KnowledgeBase("index-2-words")
+    (composition,) = compose_titles(brackets.parse("The [[genus]] of the python"), kb).values()
+    assert list(map(kb.title, composition.fits)) == ["Python (genus)"]
 
 
 def test_an_index_of_version_1_takes_changes():

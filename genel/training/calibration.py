@@ -15,7 +15,7 @@ from genel.ranking.thresholds import linkable_threshold, open_threshold, smoothe
 from genel.training.trials import Trial
 
 _WEIGHTS = {"clean": 1.0, "incomplete": 0.5, "noisy": 0.5, "swapped": 0.7, "listed": 0.3, "from the KB": 0.2}
-_WEIGHTS |= {"articles": 0.4, "nicknames": 0.5, "sentences": 0.3}
+_WEIGHTS |= {"articles": 0.4, "nicknames": 0.5, "rivalled": 0.8, "sentences": 0.3}
 _UNSEEN_WEIGHT = 1.3  # users' text has more new entities than the corpus's last pages do
 _ABSENT_WEIGHT = 0.15  # of a mention whose entity was taken out of the KB
 _DAMPING = 0.15

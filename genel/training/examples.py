@@ -19,7 +19,7 @@ from genel.training.swaps import Swapper
 
 _MAX_NAME = 64  # tokens of a title that are learned
 _REVIEW: dict[Sort, float] = {"plain": 0.35, "contested": 0.25, "partial": 0.22, "phrases": 0.18}
-_FAMILIES: dict[Sort, float] = {"families": 0.65, "articles": 0.35}
+_FAMILIES: dict[Sort, float] = {"families": 0.5, "articles": 0.25, "rivalled": 0.17, "nicknames": 0.08}
 _SHORTEST_SENTENCE = 50  # characters; a row of a table says too little to learn from
 
 

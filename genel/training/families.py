@@ -16,7 +16,7 @@ from genel.training.noise import Piece
 _TITLES_SCANNED = 600_000
 _DESCRIPTIONS_SCANNED = 100_000  # of the most popular entities
 _FEWEST = 4  # members among those scanned
-_KNOWN, _FAMOUS = 4.5, 6.5  # prominences
+_KNOWN, FAMOUS = 4.5, 6.5  # prominences
 _PEERS = 0.25  # the share of lists whose members are alike in their descriptions, not in their titles
 _MINOR = frozenset(("a", "an", "and", "at", "by", "for", "in", "of", "on", "the", "to"))
 _KIND = re.compile(r"(\w+ [a-z]+)(?: (?:based|located|from|in|of|who|that|and|for)\b|,|$)")
@@ -64,7 +64,7 @@ class Families:
 
     def _meaning(self, family: Family, name: str, entity: int) -> str:
         own = self.kb.entity(name) if not family.after and _TOPIC.fullmatch(family.before) else None
-        return self.kb.title(own if own is not None and self.kb.prominence[own] > _FAMOUS else entity)
+        return self.kb.title(own if own is not None and self.kb.prominence[own] > FAMOUS else entity)
 
     def _is_ambiguous(self, name: str, entity: int) -> bool:
         return not self.kb.is_list(entity) and bool(self.kb.entities_of_form(fold(name)).keys() - {entity})

@@ -14,18 +14,20 @@ from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
 from genel.kb.titles import fold, label_of, stem_of
 from genel.kb.vocabulary import Vocabulary
+from genel.kb.words import key_words
+from genel.ranking.composing import compose_titles
 from genel.ranking.lookup import words_of
-from genel.training.families import Families
+from genel.training.families import FAMOUS, Families
 from genel.training.noise import Piece, compose
 from genel.training.partial_names import split_title
+from genel.training.phrases import MINOR_WORDS, WORD, Phrases
 
-# An entity goes by any of its names, by one that others have too, or by part of its title; or it is a phrase in
-# another's description, or one of a list.
-Sort = Literal["plain", "contested", "partial", "phrases", "families", "articles", "nicknames"]
+# docs/training.md describes each.
+Sort = Literal["plain", "contested", "partial", "phrases", "families", "articles", "nicknames", "rivalled"]
+_TRIES = {"rivalled": 150}  # entities drawn for each mention, where few of them serve
 _JOINTS = (", ", ". ", " in ", " and ", " of the ", " at ", ": ", "\n", " with ", " - ")
-_WORD = re.compile(r"[^\W_]+(?:[-'&.][^\W_]+)*")
 _YEAR = re.compile(r"\b\d{4}\b")
-_MINOR_WORDS = frozenset(("a", "an", "and", "as", "at", "by", "for", "from", "in", "is", "of", "on", "or", "the", "to"))
+_GOES_BY_PART = re.compile(r"^\d{4}|\b(team|club|franchise|County|Township|Department|Ministry)\b")
 _COMPANY_WORDS = frozenset(("company", "corporation", "group", "plc"))
 _DESCRIBED = ("{0} is a {1}", "{0} was the {1}", "{0}, a {1}", "{0} ({1})", "The {1}, {0}", "A {1}: {0}")
 _BESIDE = ("{0} said the {1}", "{1}. {0} has", "{1} at {0}", "{0} and other {1}")
@@ -41,6 +43,7 @@ class ExampleMaker:
         self.kb, self.vocabulary = kb, vocabulary
         # What a name means in the corpus is the corpus's to say.
         self.taken = {fold(document.surface(mention)) for document in corpus for mention in document.mentions}
+        self.phrases = Phrases(kb, self.taken)
         owners = kb.name_entities
         self.pair_of = np.argsort(owners.values, kind="stable")
         self.first_pair = np.concatenate([[0], np.bincount(owners.values, minlength=len(kb)).cumsum()])
@@ -48,7 +51,10 @@ class ExampleMaker:
 
     def make(self, mentions: int, random: Random, sort: Sort = "plain") -> Iterator[Document]:
         """Documents with about this many mentions in all. They vary in length, so that it gives nothing away."""
-        draws = (int(np.searchsorted(self.odds, random.random() * self.odds[-1])) for _ in range(50 * mentions))
+        draws = (
+            int(np.searchsorted(self.odds, random.random() * self.odds[-1]))
+            for _ in range(_TRIES.get(sort, 50) * mentions)
+        )
         asked: Counter[str] = Counter()
         makers: dict[Sort, Callable[[int], list[Piece] | None]] = {
             "plain": lambda entity: self._about(entity, random, contested=False),
@@ -56,6 +62,7 @@ class ExampleMaker:
             "partial": lambda entity: self._in_part(entity, random),
             "phrases": lambda entity: self._phrases(entity, asked, random),
             "nicknames": lambda entity: self._nicknamed(entity, random),
+            "rivalled": lambda entity: self._rivalled(entity, random),
             "families": lambda _: self._of_family(random, lists=1),
             "articles": lambda entity: self._article(entity, asked, random),
         }
@@ -100,9 +107,16 @@ class ExampleMaker:
         name, rest = split
         if fold(name) in self.taken and random.random() < 0.7:
             return None
+        if (famous := self._famous_bearer(name)) and not _goes_by_part(title, description):
+            title, description = famous, ""
         parts: list[Piece] = [(name, title), *rest, *([_excerpt(description, random)] if description else [])]
         random.shuffle(parts)
         return [piece for part in parts for piece in (random.choice(_JOINTS), part)][1:]
+
+    def _famous_bearer(self, name: str) -> str | None:
+        """In `the history of France` the name means France."""
+        entity = self.kb.entity(name) if name[:1].isupper() else None
+        return self.kb.title(entity) if entity is not None and self.kb.prominence[entity] > FAMOUS else None
 
     def _nicknamed(self, entity: int, random: Random) -> list[Piece] | None:
         """The best-known bearer of an alias that has no word of its title, beside its description or a neighbour."""
@@ -116,10 +130,26 @@ class ExampleMaker:
         parts: list[Piece] = [(name, title), random.choice(_JOINTS), random.choice(hints)]
         return parts[:: random.choice((1, -1))]
 
+    def _rivalled(self, entity: int, random: Random) -> list[Piece] | None:
+        """An entity under its own label, beside words that happen to make a longer title with it."""
+        kb, title = self.kb, self.kb.title(entity)
+        if not (description := kb.description(entity)):
+            return None
+        pieces: list[Piece] = [(label_of(title), title), random.choice(_JOINTS), _excerpt(description, random)]
+        if random.random() < 0.5:  # a word or two of a title that starts or ends with the label
+            others = [kb.title(other) for other in kb.entities_with_word(fold(title))]
+            if others and not _goes_by_part(other := random.choice(others)):
+                pieces[2] = f"{pieces[2]} {label_of(other).replace(title, '').strip().lower()}"
+        (composition,) = compose_titles(compose("kb", pieces), kb).values()
+        rivals = (kb.title(other) for other in composition.best() if other != entity)
+        spelled = (set(key_words(rival)) for rival in rivals if stem_of(rival) != stem_of(title))
+        rivalled = any(set(key_words(label_of(title))) < words <= composition.counts.keys() for words in spelled)
+        return pieces[:: random.choice((1, -1))] if rivalled else None
+
     def _phrases(self, entity: int, asked: Counter[str], random: Random) -> list[Piece] | None:
         """A description with its phrases as mentions, each only until it has been asked for twice."""
         neighbours = set(self.kb.neighbours(entity).tolist())
-        pieces = self._link_words(self.kb.description(entity), entity, neighbours, random, single_words=0.9)
+        pieces = self.phrases.link(self.kb.description(entity), entity, neighbours, random, single_words=0.9)
         pieces = [piece[0] if isinstance(piece, tuple) and asked[piece[0]] > 1 else piece for piece in pieces]
         names = [piece[0] for piece in pieces if isinstance(piece, tuple)]
         asked.update(names)
@@ -140,7 +170,7 @@ class ExampleMaker:
         if description and contested:
             patterns, context = _DESCRIBED + _BESIDE, [_excerpt(description, random)]
         elif description:
-            patterns, context = _DESCRIBED, self._link_words(description, entity, set(neighbours), random)
+            patterns, context = _DESCRIBED, self.phrases.link(description, entity, set(neighbours), random)
         elif neighbours:
             patterns, context = ("{0}, {1}", "{1} and {0}"), self._list(neighbours, random)
         elif random.random() < (0.8 if name == title else 0.4):
@@ -202,53 +232,15 @@ class ExampleMaker:
             pieces += ", " if pieces else "", (name, title) if asked else name
         return pieces
 
-    def _link_words(
-        self, text: str, subject: int, neighbours: set[int], random: Random, single_words: float = 0.2
-    ) -> list[Piece]:
-        """A description, in which some phrases that can only mean one entity are mentions of it."""
-        words = list(_WORD.finditer(text))
-        pieces: list[Piece] = []
-        done = 0
-        for place, first in enumerate(words):
-            if first.start() < done or first[0].lower() in _MINOR_WORDS:
-                continue
-            for last in reversed(words[place : place + 5]):
-                phrase = text[first.start() : last.end()]
-                if last[0].lower() in _MINOR_WORDS or len(phrase) < 3 or re.search(r"[,;:()\"]|^\d", phrase):
-                    continue
-                if (entity := self._meaning(phrase, text[last.end() :], neighbours)) is not None:
-                    # Frequent words would otherwise be most of the lesson.
-                    keen = single_words if phrase.islower() and first is last else 0.7
-                    keen *= not (last is words[-1] and len(text) > 90)  # a long description may be cut in mid-name
-                    keen *= not (phrase[0].isupper() and re.match(r" [A-Z]", text[last.end() :]))
-                    asked = entity != subject and fold(phrase) not in self.taken and random.random() < keen
-                    pieces += text[done : first.start()], (phrase, self.kb.title(entity)) if asked else phrase
-                    done = last.end()
-                    break
-        return [*pieces, text[done:]]
 
-    def _meaning(self, phrase: str, after: str, neighbours: set[int]) -> int | None:
-        kb, form = self.kb, fold(phrase)
-        if place := re.match(r", [A-Z]\w+(?: [A-Z]\w+)?", after):
-            entity = kb.entity(phrase + place[0])
-            if entity is not None:
-                return entity
-        if phrase.islower():
-            singular = re.sub(r"ies$", "y", phrase) if phrase.endswith("ies") else phrase.removesuffix("s")
-            entity = next((e for e in map(kb.entity, (phrase, singular)) if e is not None), None)
-            common = entity is not None and kb.title(entity)[1:].islower() and kb.prominence[entity] > 3.5
-            return entity if common and not kb.is_list(entity or 0) else None
-        named = [e for e, kind in kb.entities_of_form(form).items() if kind != Kind.ALIAS and not kb.is_list(e)]
-        related = [entity for entity in named if entity in neighbours]
-        if related or not named or not phrase[0].isupper():
-            return related[0] if related else None
-        outshines = len(named) == 1 or kb.prominence[named[0]] > kb.prominence[named[1]] + 1.5
-        return named[0] if outshines and (" " in phrase or kb.prominence[named[0]] > 4) else None
+def _goes_by_part(title: str, description: str = "") -> bool:
+    """Teams, events, offices and districts go by the bare name of their place or year."""
+    return ", " in title or bool(_GOES_BY_PART.search(f"{title} {description[:50]}"))
 
 
 def _without_kind(title: str, description: str) -> str:
     """The title less the words at its ends that say what it is: `University of Utah` gives `Utah`."""
-    kinds = _MINOR_WORDS | _COMPANY_WORDS | {word for word in _WORD.findall(description) if word.islower()}
+    kinds = MINOR_WORDS | _COMPANY_WORDS | {word for word in WORD.findall(description) if word.islower()}
     words = stem_of(title).split()
     proper = [place for place, word in enumerate(words) if word.lower() not in kinds and not word.endswith(".")]
     name = " ".join(words[proper[0] : proper[-1] + 1]) if proper else ""

@@ -44,8 +44,8 @@ def train(recipe: Recipe, data: Path, kb: KnowledgeBase, out: Path, split: str |
         if recipe.closing_epochs:
             closing = Examples(lessons.closing(gold), vocabulary, recipe)
             run.fit("closing", closing, share=_CLOSING_RATE)
-            # Halfway between the two is better than either, and nearer the model that the ranker is fitted to.
-            run.trainer.load({name: (calibrated[name] + last) / 2 for name, last in run.trainer.weights().items()})
+            closed = run.trainer.weights()
+            run.trainer.load({name: calibrated[name].lerp(closed[name], recipe.closing_share) for name in closed})
             learned = gold.training + gold.held_out
         if run.leads:
             # The ranker must see the generator err, so it is fitted with the weights from before the closing epochs.

@@ -14,7 +14,8 @@ from genel.kb.vocabulary import DEFAULT_BACKBONE
 T = TypeVar("T")
 _KEYS_OF_TASK = {
     "link": {"kb_examples", "swap_rate", "noise_rate", "closing_epochs", "contested_examples", "evaluate_every"}
-    | {"review_epochs", "review_examples", "family_examples", "sentence_rate", "condense_after", "without_cross_attention"},
+    | {"review_epochs", "review_examples", "family_examples", "sentence_rate", "closing_share"}
+    | {"condense_after", "without_cross_attention"},
     "tag": {"noise_rate", "gazetteers"},
     "senses": set(),
     "baselines": {"reranker"},
@@ -58,6 +59,7 @@ class Recipe(BaseModel):
     review_examples: int = Field(0, ge=0)
     family_examples: int = Field(0, ge=0)
     sentence_rate: float = Field(0.0, ge=0, le=1)
+    closing_share: float = Field(1.0, gt=0, le=1)
     condense_after: int = Field(0, ge=0)
     without_cross_attention: list[int] = []
 

@@ -55,6 +55,7 @@ def run_trials(
     if lessons:
         conditions["from the KB"] = kb, lessons.from_kb(2 * mentions, random)
         conditions["nicknames"] = kb, lessons.of_sort(2 * mentions // 5, random, "nicknames")
+        conditions["rivalled"] = kb, lessons.of_sort(mentions // 5, random, "rivalled")
     if lessons and lessons.recipe.family_examples:
         conditions["articles"] = kb, lessons.of_sort(2 * mentions, random, "articles")
     if lessons and lessons.recipe.sentence_rate:

@@ -53,6 +53,25 @@ def test_families_are_listed_by_the_names_that_set_them_apart(build, vocabulary)
         assert all(title.split()[-1] in document.text for document in documents for _, title in pairs(document))
 
 
+def test_nicknames_are_aliases_that_share_no_word_with_the_title(kb, vocabulary):
+    documents = ExampleMaker(kb, vocabulary, []).make(100, Random(0), "nicknames")
+    taught = {pair for document in documents for pair in pairs(document)}
+    assert ("Big Apple", "New York City") in taught
+    assert ("Jordan", "Michael Jordan") not in taught
+
+
+def test_a_famous_name_keeps_its_meaning_beside_words_of_longer_titles(build, vocabulary):
+    items = "item_id,wikipedia_title,en_description,popularity\n1,France,country with a long history,9\n"
+    items += "2,History of France,,8\n3,France national rugby team,,8\n"
+    kb = build({"wiki_items.csv": items + "".join(f"{number},X{number},,1\n" for number in range(4, 3000))})
+    maker = ExampleMaker(kb, vocabulary, [])
+    rivalled = list(maker.make(5, Random(0), "rivalled"))
+    assert all("history" in document.text for document in rivalled)
+    assert {pair for document in rivalled for pair in pairs(document)} == {("France", "France")}
+    in_part = {title for document in maker.make(200, Random(0), "partial") for _, title in pairs(document)}
+    assert in_part == {"France", "France national rugby team"}
+
+
 def test_sentences_keep_their_own_mentions():
     document = world.document("He left the U.S. [Army|Army]. Nothing here.\n[Paris|Paris] won. So did [Rome|Rome]")
     assert [(each.text.strip(), pairs(each)) for each in sentences_of(document)] == [

@@ -79,6 +79,14 @@ def test_the_best_checkpoint_is_kept(recipe, corpus, kb, tmp_path, monkeypatch):
     torch.testing.assert_close(weights(tmp_path), {name: value.half() for name, value in snapshots[1].items()})
 
 
+def test_a_share_of_the_closing_stage_is_kept(recipe, corpus, kb, tmp_path):
+    changes = {"none": {"closing_epochs": 0}, "half": {"closing_share": 0.5}, "all": {}}
+    for name, change in changes.items():
+        train(recipe.model_copy(update=SHORT | change), corpus, kb, tmp_path / name)
+    none, half, whole = (weights(tmp_path / name) for name in changes)
+    torch.testing.assert_close(half, {name: (none[name] + whole[name]) / 2 for name in none}, atol=1e-3, rtol=1e-3)
+
+
 def test_two_processes_equal_one_that_accumulates_two_batches(recipe, corpus, kb, tmp_path):
     recipe = recipe.model_copy(update=SHORT | {"learning_rate": 1e-3})
     train(recipe.model_copy(update={"gradient_accumulation": 2}), corpus, kb, tmp_path / "one")
