@@ -6,7 +6,7 @@ from typing import TypeVar
 from genel.documents import Document
 
 T = TypeVar("T")
-BATCH_TOKENS = {"cpu": 8_000, "cuda": 100_000}
+BATCH_TOKENS = {"cpu": 12_000, "cuda": 100_000}
 QUERY_COST = 16  # tokens
 
 

@@ -19,7 +19,7 @@ def linker(model, kb):
 @pytest.fixture
 def job(model, kb, tmp_path):
     """The arguments of `predict` for three chunks, less the name of the output."""
-    source = world.write_jsonl(tmp_path / "in.jsonl", world.CORPUS * 55)
+    source = world.write_jsonl(tmp_path / "in.jsonl", world.CORPUS * 82)
     return "predict", source, "--kb", kb.folder, "--model", model, "--device", "cpu", "--out"
 
 
@@ -28,7 +28,7 @@ def titles(results):
 
 
 def test_two_lanes_equal_one(linker):
-    documents = world.CORPUS * 55
+    documents = world.CORPUS * 82
     expected = titles(linker.link_documents(documents))
     torch.set_num_threads(2)
     try:

@@ -13,6 +13,7 @@ from genel.model.attention import Keys, Layout, attend, attend_within, group_seq
 from genel.model.condensing import starts_of_rows
 from genel.model.windows import OUTSIDE, Window
 
+_CPU_BLOCK = 1024  # rows, few enough for a feed-forward layer's to stay in the cache
 SelfAttention = Callable[[int, Tensor], Tensor]  # layer, [rows, 3, heads, head width] -> [rows, width]
 
 
@@ -123,8 +124,11 @@ class Encoder(nn.Module):
         tokens = self.tensor(np.concatenate([window.tokens for window in windows]))
         marks = self.tensor(np.concatenate([window.marks for window in windows]))
         states = self._embed(self.encoder, tokens, self.tensor(counting(lengths))) + self.marks(marks)
+        block = _CPU_BLOCK if self.device.type == "cpu" and not self.training else len(states)
         for number, layer in enumerate(self.encoder.layers, 1):
-            states = layer.feed_forward(layer.absorb(states, attend_within(layer.triples(states), layout)))
+            attended = attend_within(layer.triples(states), layout)
+            pairs = zip(states.split(block), attended.split(block))
+            states = torch.cat([layer.feed_forward(layer.absorb(*pair)) for pair in pairs])
             if number == self.shape.condense_after:
                 by_window = list(map(starts_of_rows, windows))
                 starts = np.concatenate(by_window)
