@@ -20,7 +20,7 @@ _UNSEEN_WEIGHT = 1.3  # users' text has more new entities than the corpus's last
 _ABSENT_WEIGHT = 0.15  # of a mention whose entity was taken out of the KB
 _DAMPING = 0.15
 # Of a right link, since a full KB lacks fewer entities than the trials take out. It lacks more of a tagger's names.
-_NOT_FOUND_WORTH = {"open": 0.4, "found": 1.0}
+_NOT_FOUND_WORTH = {"open": 0.4, "found": 0.5}
 _POORER_KBS = (("popularity",), ("popularity", "aliases", "statements", "descriptions"), ("counts",))
 _POORER_WEIGHT = 0.15
 _PRIOR = {"behind": 1.0, "probability": -1.0}  # with little to learn from, follow the generator
