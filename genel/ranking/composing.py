@@ -74,7 +74,9 @@ def _fit(
         own = [place[word] for word in spelled if word in place]
         unknown = math.log(len(kb)) * (len(spelled) - len(own))  # a word of no title is as rare as any
         shares[own, number] = rarities[own] / (rarities[own].sum() + unknown)
-    covered = shares[found.places.T].sum(0)  # [titles, names]
+    covered = np.zeros((len(found.entities), len(names)), np.float32)
+    for column in found.places.T:
+        covered += shares[column]
     title, name = np.nonzero(covered >= _LEAST_COVERED)
 
     covered, places, numbers = covered[title, name], found.places[title], found.words[title]

@@ -12,13 +12,13 @@ import numpy as np
 from genel.kb.index import KnowledgeBase
 from genel.kb.titles import fold, label_of, stem_of
 from genel.training.noise import Piece
+from genel.training.phrases import MINOR_WORDS
 
 _TITLES_SCANNED = 600_000
 _DESCRIPTIONS_SCANNED = 100_000  # of the most popular entities
 _FEWEST = 4  # members among those scanned
 _KNOWN, FAMOUS = 4.5, 6.5  # prominences
 _PEERS = 0.25  # the share of lists whose members are alike in their descriptions, not in their titles
-_MINOR = frozenset(("a", "an", "and", "at", "by", "for", "in", "of", "on", "the", "to"))
 _KIND = re.compile(r"(\w+ [a-z]+)(?: (?:based|located|from|in|of|who|that|and|for)\b|,|$)")
 _TOPIC = re.compile(r"[A-Z]\w+ (?:in|of) (?:the )?")  # `Energy in`: a list of countries does not mean these
 _PLACE = re.compile(r"\b(city|town|village|county|country|state|suburb|republic|province|island|capital)\b", re.I)
@@ -72,7 +72,7 @@ class Families:
     def _heading(self, family: Family, listed: list[tuple[str, int]], random: Random) -> list[Piece]:
         """The words that the titles share, alone or in a description."""
         shared = re.sub(r"[(),]", "", f"{family.before} {family.after}").split()
-        words = [word for word in shared if word not in _MINOR]
+        words = [word for word in shared if word not in MINOR_WORDS]
         for name, entity in [*listed, *random.sample(family.members, min(len(family.members), 10))]:
             description = self.kb.description(entity).replace(name, "")
             if not shared and (kind := _KIND.search(description)):
