@@ -48,6 +48,12 @@ def test_padding_as_on_a_gpu_changes_nothing(bart, batch, monkeypatch, groups):
     torch.testing.assert_close(bart(*batch), expected, atol=1e-3, rtol=1e-5)
 
 
+def test_encoding_in_blocks_changes_nothing(bart, batch, monkeypatch):
+    expected = bart(*batch)
+    monkeypatch.setattr(bart_module, "_CPU_BLOCK", 7)
+    torch.testing.assert_close(bart(*batch), expected, atol=1e-3, rtol=1e-5)
+
+
 @given(st.lists(st.sampled_from([0] * 12 + [1, 2]), max_size=300))
 def test_condensing_keeps_mentions_and_their_neighbours_alone(marks):
     marks = np.array([0, *marks, 0])
