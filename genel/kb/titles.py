@@ -10,7 +10,7 @@ NOT_FOUND = "NOT_FOUND"
 _URL = re.compile(
     r"https?://(?:en\.(?:m\.)?wikipedia\.org/wiki|(?:en\.)?dbpedia\.org/(?:resource|page))/", re.IGNORECASE
 )
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
 
 
@@ -47,4 +47,4 @@ def stem_of(title: str) -> str:
 def fold(name: str) -> str:
     """A name's form: no case, accents, spaces or punctuation, so that `AL-JAZEERA` meets `Al Jazeera`."""
     plain = name.lower() if name.isascii() else unicodedata.normalize("NFKD", name).casefold().translate(_UNDECOMPOSED)
-    return plain if plain.isalnum() else _NOT_ALPHANUMERIC.sub("", plain) or plain
+    return plain if plain.isalnum() else NOT_ALPHANUMERIC.sub("", plain) or plain

@@ -1,6 +1,5 @@
 """Finds the titles that can be put together from a document's words."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,17 +7,16 @@ from functools import lru_cache
 import marisa_trie
 import numpy as np
 
-from genel.kb.titles import fold
+from genel.kb.titles import NOT_ALPHANUMERIC, fold
 
 WIDTH = 7  # of a title's words, the rarest are kept
-_BREAK = re.compile(r"[\W_]+")
 _MINOR = frozenset(("a", "an", "and", "at", "by", "for", "in", "of", "on", "s", "the", "to"))
 
 
 @lru_cache(50_000)
 def key_words(text: str) -> tuple[str, ...]:
     """Folded, with no dots or plural `s`, and without the minor ones: `Deserts of the U.S.` gives desert, us."""
-    words = (fold(word) for word in _BREAK.split(text.replace(".", "")) if word)
+    words = (fold(word) for word in NOT_ALPHANUMERIC.split(text.replace(".", "")) if word)
     return tuple(word.removesuffix("s") if len(word) > 3 else word for word in words if word not in _MINOR)
 
 

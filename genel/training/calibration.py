@@ -102,8 +102,9 @@ def fit_thresholds(trials: Sequence[Trial], ranker: Ranker) -> dict[str, dict[st
         scores, right = answers(clean, scorer)
         thresholds[name] = {"linkable": linkable_threshold(scores, smoothed(scores, right))}
         scores, right = answers(incomplete, scorer)
+        likely_right, likely_absent = smoothed(scores, right), smoothed(scores, absent)
         for kind, worth in _NOT_FOUND_WORTH.items():
-            thresholds[name][kind] = open_threshold(scores, smoothed(scores, right), worth * smoothed(scores, absent))
+            thresholds[name][kind] = open_threshold(scores, likely_right, worth * likely_absent)
     return thresholds
 
 

@@ -17,7 +17,7 @@ from genel.training.phrases import MINOR_WORDS
 _TITLES_SCANNED = 600_000
 _DESCRIPTIONS_SCANNED = 100_000  # of the most popular entities
 _FEWEST = 4  # members among those scanned
-_KNOWN, FAMOUS = 4.5, 6.5  # prominences
+_KNOWN, _FAMOUS = 4.5, 6.5  # prominences
 _PEERS = 0.25  # the share of lists whose members are alike in their descriptions, not in their titles
 _KIND = re.compile(r"(\w+ [a-z]+)(?: (?:based|located|from|in|of|who|that|and|for)\b|,|$)")
 _TOPIC = re.compile(r"[A-Z]\w+ (?:in|of) (?:the )?")  # `Energy in`: a list of countries does not mean these
@@ -63,8 +63,8 @@ class Families:
         return [*heading, joint, *listed] if random.random() < 0.8 else [*listed, joint, *heading]
 
     def _meaning(self, family: Family, name: str, entity: int) -> str:
-        own = self.kb.entity(name) if not family.after and _TOPIC.fullmatch(family.before) else None
-        return self.kb.title(own if own is not None and self.kb.prominence[own] > FAMOUS else entity)
+        famous = famous_bearer(self.kb, name) if not family.after and _TOPIC.fullmatch(family.before) else None
+        return famous or self.kb.title(entity)
 
     def _is_ambiguous(self, name: str, entity: int) -> bool:
         return not self.kb.is_list(entity) and bool(self.kb.entities_of_form(fold(name)).keys() - {entity})
@@ -130,6 +130,12 @@ class Families:
             elif kb.prominence[entity] > _KNOWN and label.count(" ") == 1 and re.search(r"(er|or|ist|ian)$", kind[1]):
                 kinds[kind[1], False].append((label.split()[1], entity))
         return (Family("", "", members) for members in kinds.values() if len(members) >= 2 * _FEWEST)
+
+
+def famous_bearer(kb: KnowledgeBase, name: str) -> str | None:
+    """In `the history of France` the name means France."""
+    entity = kb.entity(name)
+    return kb.title(entity) if entity is not None and kb.prominence[entity] > _FAMOUS else None
 
 
 def _is_plain(title: str) -> bool:

@@ -17,7 +17,7 @@ from genel.kb.vocabulary import Vocabulary
 from genel.kb.words import key_words
 from genel.ranking.composing import compose_titles
 from genel.ranking.lookup import words_of
-from genel.training.families import FAMOUS, Families
+from genel.training.families import Families, famous_bearer
 from genel.training.noise import Piece, compose
 from genel.training.partial_names import split_title
 from genel.training.phrases import MINOR_WORDS, WORD, Phrases
@@ -107,16 +107,11 @@ class ExampleMaker:
         name, rest = split
         if fold(name) in self.taken and random.random() < 0.7:
             return None
-        if (famous := self._famous_bearer(name)) and not _goes_by_part(title, description):
+        if name[:1].isupper() and (famous := famous_bearer(self.kb, name)) and not _goes_by_part(title, description):
             title, description = famous, ""
         parts: list[Piece] = [(name, title), *rest, *([_excerpt(description, random)] if description else [])]
         random.shuffle(parts)
         return [piece for part in parts for piece in (random.choice(_JOINTS), part)][1:]
-
-    def _famous_bearer(self, name: str) -> str | None:
-        """In `the history of France` the name means France."""
-        entity = self.kb.entity(name) if name[:1].isupper() else None
-        return self.kb.title(entity) if entity is not None and self.kb.prominence[entity] > FAMOUS else None
 
     def _nicknamed(self, entity: int, random: Random) -> list[Piece] | None:
         """The best-known bearer of an alias that has no word of its title, beside its description or a neighbour."""
