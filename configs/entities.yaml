@@ -3,6 +3,7 @@ task: tag
 backbone: facebook/bart-base
 lora_rank: 32
 window: 384
+condense_after: 3
 
 epochs: 7
 noise_rate: 0.3

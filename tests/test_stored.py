@@ -59,8 +59,12 @@ def test_an_index_of_version_1_takes_changes():
     assert (kb.manifest["version"], kb.title(kb.entity("5")), kb.entity("NaN")) == (2, "Io", None)
 
 
-def test_a_tagger_and_a_judge_open():
-    assert [m.type for m in Tagger.load("tagger-1").tag("Jordan scored forty points in NYC .")] == ["PER", "LOC"]
+@pytest.mark.parametrize("tagger", ["tagger-1", "tagger-3"])
+def test_a_tagger_opens(tagger):
+    assert [m.type for m in Tagger.load(tagger).tag("Jordan scored forty points in NYC .")] == ["PER", "LOC"]
+
+
+def test_a_judge_opens():
     assert (
         not SenseJudge.load("senses-1")
         .judge("python", "The zoo fed its python .", "She wrote the code in Python .")

@@ -38,12 +38,10 @@ _POSITION_OFFSET = 2  # neither model uses its first two position vectors
 def load_backbone(backbone: str, condense_after: int = 0, without_cross_attention: Sequence[int] = ()) -> Bart:
     """The checkpoint in float32, with marks and hints of zero: by default it computes what transformers computes."""
     shape, weights = _read_bart(*_download(backbone, ("bart",)))
-    if condense_after > shape.encoder_layers:
-        raise GenelError(f"condense_after: the encoder of {backbone} has only {shape.encoder_layers} layers")
     if not set(without_cross_attention) < set(range(1, shape.decoder_layers + 1)):
         raise GenelError(f"without_cross_attention: name some, not all, of the layers 1 to {shape.decoder_layers}")
     unused = tuple(f"decoder.layers.{number - 1}.{part}." for number in without_cross_attention for part in _CROSS)
-    shape = replace(shape, condense_after=condense_after, without_cross_attention=without_cross_attention)
+    shape = replace(_condensing(shape, condense_after), without_cross_attention=without_cross_attention)
     return assemble(Bart, shape, {name: tensor for name, tensor in weights.items() if not name.startswith(unused)})
 
 
@@ -52,12 +50,18 @@ def load_for(recipe: Mapping[str, Any]) -> Bart:
     return load_backbone(recipe["backbone"], recipe.get("condense_after", 0), recipe.get("without_cross_attention", ()))
 
 
-def load_encoder(backbone: str) -> Encoder:
+def load_encoder(backbone: str, condense_after: int = 0) -> Encoder:
     """The encoder of a BART or RoBERTa checkpoint, likewise."""
     config, theirs = _download(backbone, ("bart", "roberta"))
     shape, weights = (_read_bart if config.model_type == "bart" else _read_roberta)(config, theirs)
     own = {name: tensor for name, tensor in weights.items() if name.startswith(("embedding", "encoder", "marks"))}
-    return assemble(Encoder, replace(shape, decoder_layers=0), own)
+    return assemble(Encoder, replace(_condensing(shape, condense_after), decoder_layers=0), own)
+
+
+def _condensing(shape: Shape, after: int) -> Shape:
+    if after > shape.encoder_layers:
+        raise GenelError(f"condense_after: the backbone's encoder has only {shape.encoder_layers} layers")
+    return replace(shape, condense_after=after)
 
 
 def _download(backbone: str, families: tuple[str, ...]) -> tuple[Any, dict[str, Tensor]]:

@@ -14,6 +14,7 @@ from genel.model.condensing import starts_of_rows
 from genel.model.windows import OUTSIDE, Window
 
 _CPU_BLOCK = 1024  # rows, few enough for a feed-forward layer's to stay in the cache
+Divide = Callable[[Tensor], list[np.ndarray]]  # [tokens, width] -> whether each token of each window starts a row
 SelfAttention = Callable[[int, Tensor], Tensor]  # layer, [rows, 3, heads, head width] -> [rows, width]
 
 
@@ -118,7 +119,8 @@ class Encoder(nn.Module):
     def tensor(self, values: Sequence[int] | np.ndarray) -> Tensor:
         return torch.from_numpy(np.asarray(values, np.int64)).to(self.device, non_blocking=True)
 
-    def read(self, windows: Sequence[Window]) -> Encoded:
+    def read(self, windows: Sequence[Window], divide: Divide | None = None) -> Encoded:
+        """Windows are condensed around their mentions, or as `divide` says."""
         lengths = [len(window.tokens) for window in windows]
         layout, rows = self._lay_out(lengths), np.arange(sum(lengths))
         tokens = self.tensor(np.concatenate([window.tokens for window in windows]))
@@ -130,7 +132,7 @@ class Encoder(nn.Module):
             pairs = zip(states.split(block), attended.split(block))
             states = torch.cat([layer.feed_forward(layer.absorb(*pair)) for pair in pairs])
             if number == self.shape.condense_after:
-                by_window = list(map(starts_of_rows, windows))
+                by_window = divide(states) if divide else list(map(starts_of_rows, windows))
                 starts = np.concatenate(by_window)
                 states = self._means(states, rows, np.flatnonzero(starts))
                 layout, rows = self._lay_out([int(each.sum()) for each in by_window]), starts.cumsum() - 1

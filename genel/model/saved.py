@@ -21,7 +21,7 @@ from genel.model.bart import Bart, Encoder, Shape
 from genel.model.precision import Precision
 from genel.storage import Store, cache_folder, checksum, digest
 
-MODEL = Store("model", version=2, command="genel train")
+MODEL = Store("model", version=3, command="genel train")
 _CACHE = Store("cache", version=1, command="genel predict")
 _CACHE_ENTRIES = 8
 
@@ -93,7 +93,8 @@ class SavedModel:
         vocabulary = Vocabulary.of_backbone(self.backbone)
         if vocabulary.fingerprint != self.manifest["tokenizer"]:
             raise GenelError(f"{self.folder}: the tokenizer of {self.backbone} has changed since training")
-        backbone = load_for(self.manifest["recipe"]) if kind is Bart else load_encoder(self.backbone)
+        recipe = self.manifest["recipe"]
+        backbone = load_for(recipe) if kind is Bart else load_encoder(self.backbone, recipe.get("condense_after", 0))
         model = merge(backbone, self.weights())
         return _Parts(model.shape, convert(model, precision), vocabulary)
 

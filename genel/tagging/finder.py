@@ -54,7 +54,7 @@ class Finder:
         jobs.sort(key=lambda job: len(job[1].window.tokens))
         for batch in batched(jobs, lambda job: len(job[1].window.tokens), BATCH_TOKENS[self.network.body.device.type]):
             rows = np.concatenate([features[number][passage.words] for number, passage in batch])
-            scores = self.network.emissions([passage for _, passage in batch], rows).cpu()
+            scores = self.network.read([passage for _, passage in batch], rows)[0].cpu()
             for (number, passage), own in zip(batch, scores.split([len(passage.places) for _, passage in batch])):
                 emissions[number][passage.words] = own.numpy()
         return emissions

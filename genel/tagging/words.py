@@ -33,6 +33,7 @@ class Passage:
     window: Window
     words: slice
     places: np.ndarray  # [words]; of each one's first token in the window
+    all_places: np.ndarray  # the same for every word of the window, and for its two ends
 
 
 def split_words(text: str) -> list[Word]:
@@ -64,13 +65,16 @@ def cut_passages(words: Sequence[Word], vocabulary: Vocabulary, size: int) -> li
     tokens = np.fromiter(chain.from_iterable(pieces), np.int64)
     marks = np.repeat([_SHOUTED * (word in shouted) for word in spelled], lengths)
     firsts = lengths.cumsum() - lengths + len(line_feed) * breaks
+    opens = np.zeros(len(tokens), bool)
+    opens[firsts] = True
 
     cuts, passages = Cuts(len(tokens), size), []
     bounds = np.searchsorted(firsts, np.arange(cuts.count + 1) * cuts.stride).tolist()
     for number in range(cuts.count):
         if (own := slice(*bounds[number : number + 2])).start < own.stop:
             places, shift = cuts.places(number)
-            passages.append(Passage(frame(tokens[places], marks[places], [], vocabulary), own, firsts[own] + shift))
+            window = frame(tokens[places], marks[places], [], vocabulary)
+            passages.append(Passage(window, own, firsts[own] + shift, np.flatnonzero(np.r_[1, opens[places], 1])))
     return passages
 
 

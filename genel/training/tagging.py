@@ -49,7 +49,7 @@ def train(recipe: Recipe, data: Path, out: Path, split: str | None = None) -> No
         raise GenelError(f"{data}: has {len(types)} types of mention, and a tagger takes at most {_MAX_TYPES}")
     lists = [sorted({line.strip() for line in read_lines(Path(name))} - {""}) for name in recipe.gazetteers]
     gazetteers, vocabulary = Gazetteers(lists), Vocabulary.of_backbone(recipe.backbone)
-    network = TaggingNetwork(load_encoder(recipe.backbone), len(types), gazetteers.width)
+    network = TaggingNetwork(load_encoder(recipe.backbone, recipe.condense_after), len(types), gazetteers.width)
     finder = Finder(network, vocabulary, recipe.window, types, gazetteers)
     training, held_out = recipe.split(documents)
     with start_run(recipe, network, vocabulary.fingerprint, data, out, (lists, split)) as run:

@@ -1,6 +1,7 @@
 import json
 import pickle
 
+import numpy as np
 import pytest
 import world
 import yaml
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from genel import Document, GenelError, Linker, Tagger
 from genel.formats import read_documents, write_tags
 from genel.tagging.gazetteers import Gazetteers
+from genel.tagging.network import row_starts
 from genel.tagging.words import cut_passages, split_words
 from genel.training.tagging import train
 
@@ -46,6 +48,17 @@ def test_mentions_are_in_order_within_the_text(loaded, text):
 
 def test_a_tiny_tagger_learns_a_tiny_corpus(loaded):
     assert list(pickle.loads(pickle.dumps(loaded)).tag_documents(world.CORPUS)) == world.TAGGED
+
+
+@given(TEXTS.map("".join), st.integers(0, 99))
+def test_condensing_parts_no_word_and_leaves_the_doubtful_alone(vocabulary, text, seed):
+    for passage in cut_passages(split_words(text * 3), vocabulary, 32):
+        doubtful = np.random.default_rng(seed).random(len(passage.window.tokens)) < 0.3
+        starts = row_starts(passage, doubtful)
+        assert set(passage.places) <= set(passage.all_places) >= set(np.flatnonzero(starts))
+        rows = starts.cumsum()[passage.all_places].tolist()
+        assert all(rows.count(row) == 1 for row, place in zip(rows, passage.all_places) if doubtful[place])
+        assert rows[0] == 1 and max(map(rows.count, rows)) <= 6
 
 
 def test_a_mention_in_given_tokens_is_whole_tokens(loaded):
@@ -108,7 +121,9 @@ def test_refusals(genel, tagger, model, tmp_path):
 
 
 def test_a_tagger_trains_in_two_processes(recipe, tagger, tmp_path):
-    (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(recipe.stored() | {"task": "tag", "epochs": 40}))
+    (tmp_path / "recipe.yaml").write_text(
+        yaml.safe_dump(recipe.stored() | {"task": "tag", "epochs": 100, "condense_after": 1})
+    )
     options = "--data", tagger.parent / "train.conll", "--out", tmp_path / "model"
     world.launch_two_processes("train_seq2seq.py", tmp_path / "recipe.yaml", *options)
     assert list(Tagger.load(tmp_path / "model").tag_documents(world.CORPUS)) == world.TAGGED
