@@ -18,6 +18,7 @@ _WEIGHTS = {"clean": 1.0, "incomplete": 0.5, "noisy": 0.5, "swapped": 0.7, "list
 _WEIGHTS |= {"articles": 0.4, "nicknames": 0.5, "rivalled": 0.8, "sentences": 0.3}
 _UNSEEN_WEIGHT = 1.3  # users' text has more new entities than the corpus's last pages do
 _ABSENT_WEIGHT = 0.15  # of a mention whose entity was taken out of the KB
+_EARLY_WEIGHT = 0.7
 _DAMPING = 0.15
 # Of a right link, since a full KB lacks fewer entities than the trials take out. It lacks more of a tagger's names.
 _NOT_FOUND_WORTH = {"open": 0.4, "found": 0.5}
@@ -32,6 +33,7 @@ _PENALTY = 35.0  # on squared weights, in mentions' worth of loss
 def calibrate(name: str, trials: Sequence[Trial], seed: int) -> tuple[Ranker, dict[str, dict[str, float]]]:
     """A system's ranker and thresholds."""
     ranker = fit_ranker(trials, seed)
+    trials = [trial for trial in trials if not trial.early]
     _, right = answers([trial for trial in trials if trial.condition == "clean"], None)
     console.print(f"{name} alone is right on {right.mean():.1%} of the held-out mentions")
     return ranker, fit_thresholds(trials, ranker)
@@ -82,12 +84,13 @@ def fit_ranker(trials: Sequence[Trial], seed: int, without: Collection[str] = ()
 
 def _weights(trials: Sequence[Trial]) -> Tensor:
     """Mentions of one entity tend to be right or wrong together, so they count for less than their number."""
-    repeats = Counter((trial.condition, trial.gold) for trial in trials)
+    repeats = Counter((trial.condition, trial.early, trial.gold) for trial in trials)
     return torch.tensor(
         [
             _WEIGHTS[trial.condition]
+            * (_EARLY_WEIGHT if trial.early else 1)
             * (1 if trial.seen else _UNSEEN_WEIGHT)
-            * (_ABSENT_WEIGHT if trial.gold is None else repeats[trial.condition, trial.gold] ** -_DAMPING)
+            * (_ABSENT_WEIGHT if trial.gold is None else repeats[trial.condition, trial.early, trial.gold] ** -_DAMPING)
             for trial in trials
         ]
     )

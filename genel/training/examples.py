@@ -1,6 +1,7 @@
 """Turns documents into a `datasets.Dataset` of windows, and deals its rows into batches."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from random import Random
 from typing import Any, NamedTuple
 
@@ -48,11 +49,11 @@ class Lessons:
     def main(self, gold: Gold) -> Iterator[Document]:
         return self._epochs(gold.training, self.recipe.epochs, {"plain": self.recipe.kb_examples}, self._random(0))
 
-    def review(self, gold: Gold) -> Iterator[Document]:
-        """The same documents, with harder examples from the KB."""
+    def review(self, gold: Gold, preview: int = 0) -> Iterator[Document]:
+        """The same documents, with harder examples from the KB. Each preview, counted from 1, has its own."""
         mentions = {sort: share * self.recipe.review_examples for sort, share in _REVIEW.items()}
         mentions |= {sort: share * self.recipe.family_examples for sort, share in _FAMILIES.items()}
-        return self._epochs(gold.training, self.recipe.review_epochs, mentions, self._random(3))
+        return self._epochs(gold.training, self.recipe.review_epochs, mentions, self._random(3 + preview))
 
     def closing(self, gold: Gold) -> Iterator[Document]:
         """The held-out documents, with some of the rest and of the KB so that those are not forgotten."""
@@ -99,10 +100,17 @@ class Examples:
     """Batches of about `batch_tokens` tokens, the encoder's and the decoder's together, in the documents' order."""
 
     def __init__(self, documents: Iterable[Document], vocabulary: Vocabulary, recipe: Recipe) -> None:
-        rows = (row for document in documents for row in _rows(document, vocabulary, recipe.window))
-        self.dataset = Dataset.from_list(list(rows))
+        self._rows = (row for document in documents for row in _rows(document, vocabulary, recipe.window))
+        self._batch_tokens = recipe.batch_tokens
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return Dataset.from_list(list(self._rows))
+
+    @cached_property
+    def starts(self) -> list[int]:
         ends = np.cumsum(self.dataset.with_format("numpy")["size"][:])
-        self.starts = [*np.flatnonzero(np.diff(ends // recipe.batch_tokens, prepend=-1)).tolist(), len(ends)]
+        return [*np.flatnonzero(np.diff(ends // self._batch_tokens, prepend=-1)).tolist(), len(ends)]
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -1,8 +1,10 @@
 """The labelled documents that training starts from."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 from genel.documents import Document, Mention
@@ -19,6 +21,11 @@ class Gold:
     training: list[Document]
     held_out: list[Document]
     outside: Counter[str]  # labels that lead to no entity
+
+    def previews(self, count: int) -> list["Gold"]:
+        """Ever more of the training documents, each time with the next ones held out."""
+        ends = [math.ceil(len(self.training) * part / (count + 1)) for part in range(1, count + 2)]
+        return [replace(self, training=self.training[:a], held_out=self.training[a:b]) for a, b in pairwise(ends)]
 
 
 def read_gold(path: Path, kb: KnowledgeBase, recipe: Recipe, split: str | None = None) -> Gold:

@@ -1,10 +1,14 @@
-"""Trains a linker: fine-tune, calibrate on the held-out documents, learn those too, and save."""
+"""Trains a linker: fine-tune on ever more of the corpus, calibrate on each part before it is learned, and save."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
 
+from torch import Tensor
+
+from genel.documents import Document
 from genel.kb.index import KnowledgeBase
 from genel.kb.vocabulary import Vocabulary
 from genel.model.backbone import assemble, convert, load_for, merge
@@ -13,20 +17,22 @@ from genel.model.precision import choose_precision
 from genel.model.saved import Generator
 from genel.progress import console
 from genel.proposer import Proposer
-from genel.ranking.ranker import Ranker
 from genel.search.requests import Settings
 from genel.training.calibration import calibrate
 from genel.training.examples import Examples, Lessons
 from genel.training.gold import Gold, count_labels, read_gold
 from genel.training.recipe import Recipe
-from genel.training.run import start_run
-from genel.training.trials import run_trials
+from genel.training.run import Run, start_run
+from genel.training.trials import Trial, run_trials
 
 _REVIEW_RATE, _CLOSING_RATE = 0.6, 0.35  # of the learning rate
 
 
-def train(recipe: Recipe, data: Path, kb: KnowledgeBase, out: Path, split: str | None = None) -> None:
-    """Train a model into the folder `out`, taking up a killed run's checkpoint if it holds one."""
+def train(recipe: Recipe, data: Path, kb: KnowledgeBase, out: Path, split: str | None = None) -> list[Trial]:
+    """Train a model into the folder `out`, taking up a killed run's checkpoint if it holds one.
+
+    The process that saves the model returns the trials that its ranker was fitted on.
+    """
     gold = read_gold(data, kb, recipe, split)
     vocabulary = Vocabulary.of_backbone(recipe.backbone)
     kb.check_tokenizer(vocabulary.fingerprint, recipe.backbone)
@@ -36,24 +42,38 @@ def train(recipe: Recipe, data: Path, kb: KnowledgeBase, out: Path, split: str |
         if run.leads:
             _report(gold)
         lessons = Lessons(recipe, kb, vocabulary, gold.training + gold.held_out)
-        held_out = Examples(gold.held_out, vocabulary, recipe)
-        run.fit("main", Examples(lessons.main(gold), vocabulary, recipe), held_out)
-        if recipe.review_epochs:
-            run.fit("review", Examples(lessons.review(gold), vocabulary, recipe), share=_REVIEW_RATE)
-        calibrated, learned = run.trainer.weights(), gold.training
-        if recipe.closing_epochs:
-            closing = Examples(lessons.closing(gold), vocabulary, recipe)
-            run.fit("closing", closing, share=_CLOSING_RATE)
-            closed = run.trainer.weights()
-            run.trainer.load({name: calibrated[name].lerp(closed[name], recipe.closing_share) for name in closed})
-            learned = gold.training + gold.held_out
-        if run.leads:
-            # The ranker must see the generator err, so it is fitted with the weights from before the closing epochs.
-            device = run.trainer.accelerator.device
-            weights = convert(merge(load_for(recipe.stored()), calibrated), choose_precision("auto", device))
+        snapshots = _fine_tune(run, gold, lessons, partial(Examples, vocabulary=vocabulary, recipe=recipe))
+        if not run.leads:
+            return []
+        console.print("Fitting the ranker and the thresholds")
+        device, trials = run.trainer.accelerator.device, []
+        for part, trained in snapshots:
+            weights = convert(merge(load_for(recipe.stored()), trained), choose_precision("auto", device))
             generator = Generator(assemble(Bart, bart.shape, weights).to(device), vocabulary, recipe.window)
-            ranker = _calibrate(generator, kb, gold, lessons, run.manifest)
-            run.save(labels=count_labels(learned), ranker=ranker.to_json())
+            opener, labels = partial(Proposer, generator, settings=Settings()), count_labels(part.training)
+            trials += run_trials(opener, kb, labels, part.held_out, Random(recipe.seed + 2), lessons, part is not gold)
+        ranker, run.manifest["thresholds"] = calibrate("The beam", trials, recipe.seed)
+        learned = gold.training + gold.held_out if recipe.closing_epochs else gold.training
+        run.save(labels=count_labels(learned), ranker=ranker.to_json())
+        return trials
+
+
+def _fine_tune(
+    run: Run, gold: Gold, lessons: Lessons, examples: Callable[[Iterable[Document]], Examples]
+) -> list[tuple[Gold, dict[str, Tensor]]]:
+    """The ranker must see the generator err, so this returns the weights from before each new part of the corpus."""
+    recipe, trainer, snapshots = lessons.recipe, run.trainer, []
+    for number, part in enumerate(gold.previews(recipe.previews), 1):
+        run.fit(f"preview-{number}", examples(lessons.review(part, number)))
+        snapshots.append((part, trainer.weights()))
+    run.fit("main", examples(lessons.main(gold)), examples(gold.held_out))
+    if recipe.review_epochs:
+        run.fit("review", examples(lessons.review(gold)), share=_REVIEW_RATE)
+    reviewed = trainer.weights()
+    if recipe.closing_epochs:
+        run.fit("closing", examples(lessons.closing(gold)), share=_CLOSING_RATE)
+        trainer.load({name: reviewed[name].lerp(new, recipe.closing_share) for name, new in trainer.weights().items()})
+    return [*snapshots, (gold, reviewed)]
 
 
 def _report(gold: Gold) -> None:
@@ -61,14 +81,3 @@ def _report(gold: Gold) -> None:
         console.print(f"{name} {sum(len(d.mentions) for d in documents):,} mentions in {len(documents):,} documents")
     commonest = ", ".join(title for title, _ in gold.outside.most_common(3))
     console.print(f"Left out {gold.outside.total():,} labels outside the KB" + (commonest and f", such as {commonest}"))
-
-
-def _calibrate(
-    generator: Generator, kb: KnowledgeBase, gold: Gold, lessons: Lessons, manifest: dict[str, Any]
-) -> Ranker:
-    console.print("Fitting the ranker and the thresholds")
-    seed = lessons.recipe.seed
-    opener = partial(Proposer, generator, settings=Settings())
-    trials = list(run_trials(opener, kb, count_labels(gold.training), gold.held_out, Random(seed + 2), lessons))
-    ranker, manifest["thresholds"] = calibrate("The beam", trials, seed)
-    return ranker

@@ -20,10 +20,10 @@ from genel.model.saved import write_tensors
 from genel.progress import console, progress_bar
 from genel.storage import Store
 from genel.training.frozen import AdaptedLinear, OutputLayer
+from genel.training.optimizers import make_optimizer
 from genel.training.recipe import Recipe
 
 CHECKPOINT = Store("checkpoint", version=1, command="genel train")
-_HINT_RATE = 0.05  # of the learning rate, at which the span's projection diverges
 _LOG_EVERY = 20  # steps
 
 
@@ -39,6 +39,7 @@ class _State:
     step: int = 0
     best_loss: float | None = None
     best_step: int = 0
+    steps: int = 0  # in all, so that the examples of a finished stage need not be made again
 
 
 class Trainer:
@@ -58,14 +59,10 @@ class Trainer:
     def fit(self, examples: Batches, held_out: Batches | None, rate: float, checkpoint: Path, run: str) -> None:
         """One pass over `examples`, which leaves the model at its best on `held_out`. `run` names the inputs."""
         recipe, accelerator = self.recipe, self.accelerator
-        steps = math.ceil(len(examples) / (recipe.gradient_accumulation * accelerator.num_processes))
-        groups = [
-            {"params": [p for name, p in self.parameters.items() if name.startswith("hint") == hint], "share": share}
-            for hint, share in ((False, 1.0), (True, _HINT_RATE if recipe.lora_rank else 1.0))
-        ]
-        optimizer = torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
-        optimizer = accelerator.prepare(optimizer)
+        optimizer = accelerator.prepare(make_optimizer(self.parameters, recipe))
         state, best = self._resume(checkpoint, run, optimizer)
+        batches_a_step = recipe.gradient_accumulation * accelerator.num_processes
+        steps = state.steps = state.steps or math.ceil(len(examples) / batches_a_step)
         losses, clock = [], time.monotonic()
         with progress_bar(accelerator.is_main_process) as bar:
             task = bar.add_task("Training", total=steps, completed=state.step)

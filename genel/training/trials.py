@@ -1,7 +1,7 @@
 """Runs a system on mentions that it has not trained on, under each condition that the ranker must handle."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from random import Random
 
@@ -27,6 +27,7 @@ class Trial:
     beam_scores: dict[int, float]
     gold: int | None  # None where it was taken out of the KB
     seen: bool  # whether the corpus taught the gold entity
+    early: bool = False  # of the generator after a preview, which is weaker than the one that is saved
 
 
 def run_trials(
@@ -36,33 +37,38 @@ def run_trials(
     held_out: Sequence[Document],
     random: Random,
     lessons: Lessons | None = None,
+    early: bool = False,
 ) -> Iterator[Trial]:
     mentions, clean = 0, []
     for document in held_out:
         if mentions < _MAX_MENTIONS:
             clean.append(document)
             mentions += len(document.mentions)
-    conditions = {
-        "clean": (kb, clean),
-        "incomplete": (drop_entities(kb, clean, random), clean),
-        "noisy": (kb, [add_noise(document, _NOISE_RATE, random) for document in clean]),
-    }
-    if lessons:
+    conditions = {"clean": (kb, clean), "incomplete": (drop_entities(kb, clean, random), clean)}
+    if not early:
+        conditions["noisy"] = kb, [add_noise(document, _NOISE_RATE, random) for document in clean]
+    if lessons and not early:
         lexicon = Lexicon(kb, labels)
         conditions["listed"] = kb, [_with_lists(document, lexicon) for document in clean]
-    if lessons and lessons.swapper:
-        conditions["swapped"] = kb, [lessons.varied(document, 1.0, random) for document in clean]
-    if lessons:
-        conditions["from the KB"] = kb, lessons.from_kb(2 * mentions, random)
-        conditions["nicknames"] = kb, lessons.of_sort(2 * mentions // 5, random, "nicknames")
-        conditions["rivalled"] = kb, lessons.of_sort(mentions // 5, random, "rivalled")
-    if lessons and lessons.recipe.family_examples:
-        conditions["articles"] = kb, lessons.of_sort(2 * mentions, random, "articles")
+        conditions |= {name: (kb, documents) for name, documents in _made_up(lessons, clean, mentions, random)}
     if lessons and lessons.recipe.sentence_rate:
         sentences = (sentence for document in clean for sentence in sentences_of(document))
         conditions["sentences"] = kb, [add_noise(sentence, _NOISE_RATE / 2, random) for sentence in sentences]
     for condition, (view, documents) in conditions.items():
-        yield from try_documents(open_proposer(Lexicon(view, labels)), documents, condition)
+        for trial in try_documents(open_proposer(Lexicon(view, labels)), documents, condition):
+            yield replace(trial, early=early)
+
+
+def _made_up(
+    lessons: Lessons, clean: Sequence[Document], mentions: int, random: Random
+) -> Iterator[tuple[str, list[Document]]]:
+    if lessons.swapper:
+        yield "swapped", [lessons.varied(document, 1.0, random) for document in clean]
+    yield "from the KB", lessons.from_kb(2 * mentions, random)
+    yield "nicknames", lessons.of_sort(2 * mentions // 5, random, "nicknames")
+    yield "rivalled", lessons.of_sort(mentions // 5, random, "rivalled")
+    if lessons.recipe.family_examples:
+        yield "articles", lessons.of_sort(2 * mentions, random, "articles")
 
 
 def try_documents(proposer: Proposing, documents: Sequence[Document], condition: str) -> Iterator[Trial]:

@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[2]
 SHORT = {"lora_rank": 4, "epochs": 3, "dropout": 0.1, "save_every": 2, "evaluate_every": 3, "closing_epochs": 4}
 VARIED = {"kb_examples": 30, "contested_examples": 8, "swap_rate": 0.5, "noise_rate": 0.2}
 VARIED |= {"review_epochs": 1, "review_examples": 40, "family_examples": 5, "sentence_rate": 0.3}
-VARIED |= {"condense_after": 1, "without_cross_attention": [1]}
+VARIED |= {"condense_after": 1, "without_cross_attention": [1], "previews": 2, "muon_rate": 1e-3}
 
 
 def weights(folder):
@@ -43,7 +43,7 @@ def test_the_model_records_how_it_was_made(model, recipe, corpus):
     }
 
 
-@pytest.mark.parametrize("steps_before_the_kill", [5, 17])
+@pytest.mark.parametrize("steps_before_the_kill", [3, 9, 17])
 def test_a_killed_run_resumes_to_the_same_model(
     recipe, corpus, kb, tmp_path, monkeypatch, capsys, steps_before_the_kill
 ):
@@ -77,6 +77,18 @@ def test_the_best_checkpoint_is_kept(recipe, corpus, kb, tmp_path, monkeypatch):
     train(recipe.model_copy(update=SHORT | {"closing_epochs": 0}), corpus, kb, tmp_path)
     assert len(snapshots) > 2
     torch.testing.assert_close(weights(tmp_path), {name: value.half() for name, value in snapshots[1].items()})
+
+
+def test_each_trial_is_on_documents_that_the_generator_has_not_learned(recipe, kb, tmp_path):
+    titles = ["Paris", "France", "Texas", "Earth", "Jordan", "Köln", "NaN", "Null"]
+    corpus = world.write_jsonl(tmp_path / "corpus.jsonl", [world.document(f"In [{t}|{t}] .") for t in titles])
+    trials = train(
+        recipe.model_copy(update={"epochs": 1, "review_epochs": 1, "previews": 2}), corpus, kb, tmp_path / "m"
+    )
+    clean = [trial for trial in trials if trial.condition == "clean"]
+    assert [kb.title(trial.gold) for trial in clean] == titles[2:]
+    assert [trial.early for trial in clean] == [True] * 4 + [False] * 2
+    assert not any(trial.seen for trial in clean)
 
 
 def test_a_share_of_the_closing_stage_is_kept(recipe, corpus, kb, tmp_path):
@@ -126,6 +138,7 @@ def test_the_recipes_are_valid(path):
         ("seed: 1\nepoch: 2\n", "row 2: epoch: unknown key"),
         ("epochs: -1", "row 1: epochs: .*greater"),
         ("a: [", "row 1"),
+        ("previews: 1", "row 1: previews: needs review_epochs"),
         ("task: tag\nswap_rate: 0.5", "row 2: swap_rate: has no meaning"),
     ],
 )
