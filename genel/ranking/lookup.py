@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -12,12 +12,13 @@ import marisa_trie
 from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
 from genel.kb.titles import fold
+from genel.ranking.acronyms import definitions, initials_of
 from genel.ranking.spelling import inflections, near_forms, respell
 
 OWNS = int(Kind.TITLE | Kind.REDIRECT)  # the name leads to this entity on Wikipedia itself
 NOT_ALIAS = int(~Kind.ALIAS)
 _WORD = re.compile(r"[^\W_]+(?:[.'’][^\W_]+)*")
-_CAPITALISED = re.compile(r"\b[A-Z][\w-]{0,30}(?: (?:of )?[A-Z][\w-]{0,30}){1,4}")
+_CAPITALISED = re.compile(r"\b[A-Z][\w-]{0,30}(?: (?:of |for |on )?[A-Z][\w-]{0,30}){1,4}")
 _OBSCURE = 3.0  # a prominence below which a name may be a typo for a better-known one
 _CACHED = 20_000
 
@@ -25,10 +26,6 @@ _CACHED = 20_000
 @lru_cache(_CACHED)
 def words_of(name: str) -> tuple[str, ...]:
     return tuple(map(fold, _WORD.findall(name)))
-
-
-def initials_of(name: str) -> str:
-    return fold("".join(word[0] for word in name.split() if word[0].isupper()))
 
 
 @dataclass(frozen=True)
@@ -90,6 +87,9 @@ class Lexicon:
 
         for name in self._unmarked_names(document):
             register(name, self.read(name))
+        defined = dict(self._defined(document, surfaces))
+        for acronym, name in defined.items():
+            containing.setdefault(acronym, {})[name] = self.read(name)
         # The longest go first, so that a short name can lean on the mended spelling of a long one.
         for surface in sorted(surfaces, key=lambda surface: -len(words_of(surface))):
             readings = [self.read(surface)]
@@ -101,7 +101,7 @@ class Lexicon:
                 for short in readings
                 for key in (short.form, *words_of(short.surface)[-1:])
                 for other, long in containing.get(key, {}).items()
-                if _abbreviates(short.surface, long.surface)
+                if _abbreviates(short.surface, long.surface) or defined.get(short.form) == other
             ]
             unlike = {other: long for other, long in longer if not _may_be_one(surfaces[surface], surfaces.get(other))}
             ruled_out = {entity for long in unlike.values() for entity in islice(long.named, 1)}
@@ -120,6 +120,12 @@ class Lexicon:
             words = run.split()
             names = (" ".join(words[first:]) for first in range(len(words) - 1))  # `President Bill Clinton`
             yield from islice((name for name in names if self.kb.entities_of_form(fold(name))), 1)
+
+    def _defined(self, document: Document, surfaces: Container[str]) -> Iterator[tuple[str, str]]:
+        """The acronyms that the text spells out as a mention, or as a name in the KB."""
+        for acronym, phrases in definitions(document.text):
+            names = (name for name in phrases if name in surfaces or (own := self.read(name)).named or own.inflected)
+            yield from ((acronym, name) for name in islice(names, 1))
 
     def _list_extras(self, surface: str) -> list[tuple[int, set[str]]]:
         """The words that each named entity's title adds to the mention, where it adds any."""

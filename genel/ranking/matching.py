@@ -10,7 +10,8 @@ from typing import Any
 from genel.kb.index import Kind, Page
 from genel.kb.titles import capitalised, fold, label_of, stem_of
 from genel.kb.words import key_words
-from genel.ranking.lookup import NOT_ALIAS, OWNS, Lexicon, initials_of, words_of
+from genel.ranking.acronyms import initials_of
+from genel.ranking.lookup import NOT_ALIAS, OWNS, Lexicon, words_of
 
 # In the order in which `Matcher` gives them, each with its group.
 OF_NAME = {

@@ -53,6 +53,20 @@ def test_the_text_around_the_mentions_suggests_entities(kb):
 
 
 @pytest.mark.parametrize(
+    ("text", "longer"),
+    [
+        ("The [Council on Anglo-Irish Ties|] met. [CAIT|] agreed.", ["Council on Anglo-Irish Ties"]),
+        ("We saw the big apple (BAp) at night. [BAp|] is loud.", ["big apple"]),
+        ("[Bora Bora Airways|] ( BORAIR ) flew. [BORAIR|] landed.", ["Bora Bora Airways"]),
+        ("[Michael Jordan|] (USA) won for the [USA|].", []),
+    ],
+)
+def test_an_acronym_leans_on_the_name_that_spells_it_out(kb, text, longer):
+    document = world.document(text)
+    assert list(Lexicon(kb, {}).look_up(document)[document.surface(document.mentions[-1])].longer) == longer
+
+
+@pytest.mark.parametrize(
     ("surface", "form", "mended"),
     [("Pete Pan", "peterpan", "Peter Pan"), ("CAIR", "cairo", None), ("Henry I", "henry", None)],
 )
