@@ -17,7 +17,7 @@ from genel.training.gold import read_gold
 from genel.training.loop import Trainer
 from genel.training.recipe import read_recipe
 
-PLAIN = {"mixed_precision": "bf16", "condense_after": 0, "without_cross_attention": []}
+PLAIN = {"mixed_precision": "bf16", "condense_after": 0, "without_cross_attention": [], "muon_rate": 0}
 
 
 def main(data: Path, kb: Path = Path("kb"), documents: int = 1200) -> None:

@@ -6,22 +6,24 @@ seed: 0
 condense_after: 1
 without_cross_attention: [2, 3, 4]
 
-epochs: 7
-kb_examples: 150000
+previews: 2
+epochs: 2
+kb_examples: 70000
 swap_rate: 0.7
 noise_rate: 0.1
 sentence_rate: 0.15
 held_out: 0.25
-review_epochs: 9
-review_examples: 320000
-family_examples: 100000
+review_epochs: 5
+review_examples: 110000
+family_examples: 40000
 closing_epochs: 3
 closing_share: 0.5
 
 batch_tokens: 2000
 learning_rate: 1.0e-3
+muon_rate: 2.0e-3
 dropout: 0.0
 mixed_precision: auto
 
-evaluate_every: 400
+evaluate_every: 1000
 save_every: 100

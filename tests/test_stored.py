@@ -25,7 +25,7 @@ def fixtures(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("index", ["index-1", "index-2", "index-2-words"])
-@pytest.mark.parametrize("model", ["model-1", "model-2"])
+@pytest.mark.parametrize("model", ["model-1", "model-2", "model-3"])
 @pytest.mark.parametrize("ranker", [True, False])
 def test_a_linker_opens_and_links(model, index, ranker):
     documents = list(read_documents("corpus.jsonl"))

@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
-from genel.kb.index import KnowledgeBase
 from genel.ranking.candidates import Proposal
 from genel.ranking.lookup import Reading, words_of
+from genel.ranking.topics import Topic, Topics, agreement, count_roots
 
 _CONFIDENT = 0.5
 
 
 class Context:
-    def __init__(self, proposals: Sequence[Proposal], kb: KnowledgeBase) -> None:
-        self.kb = kb
+    def __init__(self, proposals: Sequence[Proposal], topics: Topics) -> None:
+        kb = self.kb = topics.kb
         self.beliefs: dict[str, dict[int, float]] = {}  # by surface, the mean over its mentions
         repeats = Counter(proposal.lookup.readings[0].surface for proposal in proposals)
         for proposal in proposals:
@@ -37,6 +37,10 @@ class Context:
                     self._extras.update(self._own_extras[surface])
         self._linked = Counter(self._confident.values())
         self._links: dict[int, set[int]] = {}
+        self._topics = {entity: topics.of(kb.title(entity), kb.description(entity), ()) for entity in self._linked}
+        self._roots = Counter(root for topic in self._topics.values() for root in topic)
+        passages = {id(each): each for each in (proposal.composition.counts for proposal in proposals)}
+        self._passages = {key: count_roots(counts) for key, counts in passages.items()}
 
     def belief_in_longer(self, surface: str, reading: Reading) -> Mapping[int, float]:
         """For a name that is no mention, the generator has no opinion, and its best-known entity stands in."""
@@ -52,6 +56,15 @@ class Context:
         if entity not in self._links:
             self._links[entity] = self._linked.keys() & self.kb.neighbours(entity)[:2000].tolist()
         return len(self._links[entity]) - (self._confident.get(surface) in self._links[entity])
+
+    def agreements(self, proposal: Proposal, topics: Mapping[int, Topic]) -> list[tuple[float, float]]:
+        """Of each candidate's topic: with the passage, and with those of the linked entities that are no candidates."""
+        passage = self._passages[id(proposal.composition.counts)]
+        rivals = [root for entity in topics if entity in self._topics for root in self._topics[entity]]
+        self._roots.subtract(rivals)
+        found = [(agreement(topic, passage), agreement(topic, self._roots)) for topic in topics.values()]
+        self._roots.update(rivals)
+        return found
 
     def echo(self, extras: Sequence[str], surface: str) -> float:
         """The share of these words of a title, such as `national football team`, that other mentions' titles add."""

@@ -42,9 +42,13 @@ _OF_MENTION = {
     "extras_repeated": "text",
     "extras_missing": "text",
     "extras_adjacent": "text",
+    "topic_in_text": "topics",
+    "topic_shared": "topics",
+    "topic_behind": "topics",
 }
 FEATURES = OF_NAME | _OF_MENTION
 _FLOOR = -25.0  # for log probabilities
+_NEARLY = 0.1  # as likely
 _ABSENT = Candidate()
 
 
@@ -56,12 +60,11 @@ class Evidence:
 
 class Witness:
     def __init__(self, lexicon: Lexicon) -> None:
-        self.kb = lexicon.kb
-        self._match = Matcher(lexicon).match
+        self._matcher = Matcher(lexicon)
 
     def gather(self, proposals: Sequence[Proposal]) -> list[Evidence]:
         """The evidence for each of a document's mentions."""
-        context = Context(proposals, self.kb)
+        context = Context(proposals, self._matcher.topics)
         found: dict[tuple[int, ...], Evidence] = {}  # mentions that shared a search share this too
         for proposal in proposals:
             if (key := _identity(proposal)) not in found:
@@ -85,10 +88,9 @@ class Witness:
         masses: dict[tuple[int, str], float] = defaultdict(float)
         leaders: dict[tuple[int, str], float] = defaultdict(lambda: _FLOOR)
         for entity in entities:
-            # An entity is judged under the reading that favours it most.
-            options = [candidates.get(entity, _ABSENT) for candidates in proposal.candidates]
-            which = int(len(options) > 1 and _standing(options[1]) > _standing(options[0]))
-            candidate, match = options[which], self._match(lookup.readings[which].surface, entity)
+            which = _reading_for(entity, proposal)
+            candidate = proposal.candidates[which].get(entity, _ABSENT)
+            match = self._matcher.match(lookup.readings[which].surface, entity)
             title_score = _FLOOR if candidate.title_score is None else max(candidate.title_score, _FLOOR)
             judged.append((entity, which, candidate, match, title_score))
             masses[which, match.stem] += candidate.probability
@@ -96,7 +98,9 @@ class Witness:
                 leaders[which, match.stem] = max(leaders[which, match.stem], title_score)
         rows, composition = [], proposal.composition
         best_merit = next((fit.merit for fit in composition.fits.values()), 0.0)
-        for entity, which, candidate, match, title_score in judged:
+        agreements = context.agreements(proposal, {entity: match.topic for entity, _, _, match, _ in judged})
+        best_agreement = max(map(sum, agreements), default=0)
+        for (entity, which, candidate, match, title_score), agreement in zip(judged, agreements):
             probability = _log(candidate.probability)
             extras = match.extras
             rows.append(
@@ -124,6 +128,8 @@ class Witness:
                     len(match.described & lookup.words) / (len(match.described) + 2),
                     *_of_fit(composition.fits.get(entity), best_merit),
                     *_in_passage(match, composition),
+                    *agreement,
+                    sum(agreement) - best_agreement,
                 )
             )
         return Evidence(entities, np.array(rows, np.float32).reshape(len(entities), len(FEATURES)))
@@ -149,6 +155,17 @@ def _identity(proposal: Proposal) -> tuple[int, ...]:
 
 def _log(probability: float) -> float:
     return min(max(math.log(probability), _FLOOR), 0) if probability else _FLOOR
+
+
+def _reading_for(entity: int, proposal: Proposal) -> int:
+    """The one that favours the entity. The generator may see through a typo, but only the mended name matches."""
+    if len(proposal.candidates) == 1:
+        return 0
+    written, mended = (candidates.get(entity, _ABSENT) for candidates in proposal.candidates)
+    named = [entity in reading.named or entity in reading.trained for reading in proposal.lookup.readings]
+    if named == [False, True] and mended.probability > _NEARLY * written.probability:
+        return 1
+    return int(_standing(mended) > _standing(written))
 
 
 def _standing(candidate: Candidate) -> tuple[float, float]:

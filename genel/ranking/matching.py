@@ -12,6 +12,7 @@ from genel.kb.titles import capitalised, fold, label_of, stem_of
 from genel.kb.words import key_words
 from genel.ranking.acronyms import initials_of
 from genel.ranking.lookup import NOT_ALIAS, OWNS, Lexicon, words_of
+from genel.ranking.topics import Topic, Topics
 
 # In the order in which `Matcher` gives them, each with its group.
 OF_NAME = {
@@ -45,6 +46,8 @@ OF_NAME = {
     "entity_count": "counts",
     "form_share": "counts",
     "form_count": "counts",
+    "extras_rarity": "rarity",
+    "lacking_rarity": "rarity",
 }
 # Flags are slow to combine, and this runs for every candidate.
 _REDIRECT, _ALIAS = int(Kind.REDIRECT), int(Kind.ALIAS)
@@ -60,6 +63,7 @@ class Match:
     described: frozenset[str]  # the description's longer words, likewise
     key_extras: tuple[str, ...]
     key_pairs: tuple[tuple[str, str], ...]  # neighbours in the title, of which one at least is such an extra
+    topic: Topic
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +80,7 @@ class _Name:
 class Matcher:
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon, self.kb = lexicon, lexicon.kb
+        self.topics = Topics(self.kb)
         self.match = lru_cache(50_000)(self._compare)
         self._name = lru_cache(100)(self._describe)
 
@@ -86,7 +91,9 @@ class Matcher:
         forms = {text: fold(text) for text in {title, label, stem}}
         words, title_words, stem_words = name.words, words_of(title), words_of(stem)
         extras = tuple([word for word in title_words if word not in words])
-        prominence = kb.prominence.item(entity)
+        prominence, description = kb.prominence.item(entity), kb.description(entity)
+        own, keys, rarity = key_words(surface), key_words(title), self.topics.rarity
+        key_extras = tuple([word for word in keys if word not in own])
         features = (
             capitalised(surface) == title,
             forms[title] == reading.form,
@@ -118,12 +125,13 @@ class Matcher:
             math.log1p(self.lexicon.counts.get(entity, 0)),
             reading.trained.get(entity, 0) / (name.count + 0.5),
             math.log1p(name.count),
+            min(sum(map(rarity, key_extras)) / 10, 4),
+            min(sum([rarity(word) for word in own if word not in keys]) / 10, 3),
         )
-        described = frozenset([w for w in words_of(kb.description(entity)) if len(w) > 3 and w not in words])
-        own, keys = key_words(surface), key_words(title)
-        key_extras = tuple([word for word in keys if word not in own])
+        described = frozenset([w for w in words_of(description) if len(w) > 3 and w not in words])
         key_pairs = tuple([pair for pair in pairwise(keys) if pair[0] not in own or pair[1] not in own])
-        return Match(features, stem, stem != title, extras, described, key_extras, key_pairs)
+        topic = self.topics.of(title, description, without=own)
+        return Match(features, stem, stem != title, extras, described, key_extras, key_pairs, topic)
 
     def _describe(self, surface: str) -> _Name:
         kb, reading = self.kb, self.lexicon.read(surface)

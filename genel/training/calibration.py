@@ -14,19 +14,19 @@ from genel.ranking.ranker import Ranker
 from genel.ranking.thresholds import linkable_threshold, open_threshold, smoothed
 from genel.training.trials import Trial
 
-_WEIGHTS = {"clean": 1.0, "incomplete": 0.5, "noisy": 0.5, "swapped": 0.7, "listed": 0.3, "from the KB": 0.2}
-_WEIGHTS |= {"articles": 0.4, "nicknames": 0.5, "rivalled": 0.8, "sentences": 0.3}
+_WEIGHTS = {"clean": 1.0, "incomplete": 0.5, "noisy": 0.4, "swapped": 0.5, "listed": 0.3, "from the KB": 0.1}
+_WEIGHTS |= {"articles": 0.2, "nicknames": 0.5, "rivalled": 0.8, "sentences": 0.3}
 _UNSEEN_WEIGHT = 1.3  # users' text has more new entities than the corpus's last pages do
-_ABSENT_WEIGHT = 0.15  # of a mention whose entity was taken out of the KB
+_ABSENT_WEIGHT = 0.2  # of a mention whose entity was taken out of the KB
 _EARLY_WEIGHT = 0.7
 _DAMPING = 0.15
 # Of a right link, since a full KB lacks fewer entities than the trials take out. It lacks more of a tagger's names.
-_NOT_FOUND_WORTH = {"open": 0.4, "found": 0.5}
+_NOT_FOUND_WORTH = {"open": 0.6, "found": 0.7}
 _POORER_KBS = (("popularity",), ("popularity", "aliases", "statements", "descriptions"), ("counts",))
 _POORER_WEIGHT = 0.15
 _PRIOR = {"behind": 1.0, "probability": -1.0}  # with little to learn from, follow the generator
 _PRIOR_BIAS = 3.0
-_UNITS, _STEPS = 24, 120
+_UNITS, _STEPS = 48, 120
 _PENALTY = 35.0  # on squared weights, in mentions' worth of loss
 
 
