@@ -18,7 +18,7 @@ _WEIGHTS = {"clean": 1.0, "incomplete": 0.5, "noisy": 0.4, "swapped": 0.5, "list
 _WEIGHTS |= {"articles": 0.2, "nicknames": 0.5, "rivalled": 0.8, "sentences": 0.3}
 _UNSEEN_WEIGHT = 1.3  # users' text has more new entities than the corpus's last pages do
 _ABSENT_WEIGHT = 0.2  # of a mention whose entity was taken out of the KB
-_EARLY_WEIGHT = 0.7
+_EARLY_WEIGHT = 0.7  # of a trial after a preview
 _DAMPING = 0.15
 # Of a right link, since a full KB lacks fewer entities than the trials take out. It lacks more of a tagger's names.
 _NOT_FOUND_WORTH = {"open": 0.6, "found": 0.7}
