@@ -46,7 +46,8 @@ def train(recipe: Recipe, data: Path, kb: KnowledgeBase, out: Path, split: str |
         if not run.leads:
             return []
         console.print("Fitting the ranker and the thresholds")
-        device, trials = run.trainer.accelerator.device, []
+        device = run.trainer.accelerator.device
+        trials: list[Trial] = []
         for part, trained in snapshots:
             weights = convert(merge(load_for(recipe.stored()), trained), choose_precision("auto", device))
             generator = Generator(assemble(Bart, bart.shape, weights).to(device), vocabulary, recipe.window)
