@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+import torch
 from torch import Tensor
-from torch.optim import AdamW, Muon, Optimizer
+from torch.optim import AdamW, Optimizer
 
 from genel.training.recipe import Recipe
 
 _HINT_RATE = 0.05  # of the learning rate, at which the span's projection diverges
+_MOMENTUM = 0.9
+_QUINTIC, _ITERATIONS = (3.4445, -4.775, 2.0315), 5  # of Jordan et al. 2024
 
 
 def make_optimizer(parameters: Mapping[str, Tensor], recipe: Recipe) -> Optimizer:
@@ -23,7 +26,46 @@ def make_optimizer(parameters: Mapping[str, Tensor], recipe: Recipe) -> Optimize
     if not matrices:
         return adam
     group = {"params": list(matrices.values()), "share": recipe.muon_rate / recipe.learning_rate}
-    return _Joined(adam, Muon([group], weight_decay=recipe.weight_decay, momentum=0.9, adjust_lr_fn="match_rms_adamw"))
+    return _Joined(adam, ThinMuon([group], {"lr": recipe.muon_rate, "weight_decay": recipe.weight_decay}))
+
+
+class ThinMuon(Optimizer):
+    """Muon for matrices with one short side, with steps of the size of AdamW's.
+
+    torch's iterates on each whole matrix, and in bfloat16 even where the processor must emulate that.
+    """
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            matrices = [matrix for matrix in group["params"] if matrix.grad is not None]
+            updates = []
+            for matrix in matrices:
+                if not (state := self.state[matrix]):
+                    state["momentum_buffer"] = torch.zeros_like(matrix)
+                update = matrix.grad.lerp(state["momentum_buffer"].lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM)
+                updates.append(update if _is_wide(matrix) else update.T)
+            whiteners = _whiteners(torch.stack([update @ update.T for update in updates]))
+            for matrix, update, whitener in zip(matrices, updates, whiteners):
+                decay, size = 1 - group["lr"] * group["weight_decay"], 0.2 * max(matrix.shape) ** 0.5
+                (matrix if _is_wide(matrix) else matrix.T).addmm_(
+                    whitener, update, beta=decay, alpha=-group["lr"] * size
+                )
+
+
+def _is_wide(matrix: Tensor) -> bool:
+    return len(matrix) <= matrix.shape[1]
+
+
+def _whiteners(grams: Tensor) -> Tensor:
+    """From each `X @ X.T`, the factor by which Newton-Schulz iterations would multiply `X`: [matrices, rank, rank]."""
+    (a, b, c), eye = _QUINTIC, torch.eye(grams.shape[1], device=grams.device)
+    squares = (grams * eye).sum((1, 2), keepdim=True).clamp(min=1e-14)
+    whiteners, grams = eye * squares.rsqrt(), grams / squares
+    for _ in range(_ITERATIONS):
+        factors = a * eye + b * grams + c * grams @ grams
+        whiteners, grams = factors @ whiteners, factors @ grams @ factors
+    return whiteners
 
 
 class _Joined(Optimizer):
