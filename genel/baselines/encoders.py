@@ -14,8 +14,7 @@ from transformers.utils import logging
 from genel.baselines.baseline import Question
 from genel.kb.index import KnowledgeBase
 from genel.kb.vocabulary import unavailable
-from genel.model.backbone import merged_weights
-from genel.model.int8 import Int8Linear, quantize
+from genel.model.backbone import fast_linear, merged_weights
 from genel.model.precision import Precision
 from genel.storage import digest
 
@@ -82,8 +81,7 @@ class Encoders:
     def _adapt(self, model: Any, part: str) -> Any:
         own = {name: tensor.to(self._device) for name, tensor in self._own(part).items()}
         model.load_state_dict(merged_weights(model.state_dict(), own))
-        dtype, limit = self._precision.dtype, self._precision.int8_limit
         for name, layer in list(model.requires_grad_(False).named_modules()):
-            if limit and isinstance(layer, nn.Linear) and ".layer." in name:
-                model.set_submodule(name, Int8Linear(*quantize(layer.weight, limit), layer.bias.to(dtype)))
-        return model.to(dtype).eval()
+            if self._precision.packed and isinstance(layer, nn.Linear) and ".layer." in name:
+                model.set_submodule(name, fast_linear(layer.weight, layer.bias, self._precision))
+        return model.to(self._precision.dtype).eval()

@@ -9,6 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad, scaled_dot_product_attention
 
+from genel.model.precision import has_amx
+
 _SHORT = 96  # tokens
 _STEP = 32  # keys come in multiples of this, which fill vector registers and let compiled kernels recur
 
@@ -116,5 +118,5 @@ def attend_within(triples: Tensor, layout: Layout, causal: bool = False) -> Tens
 
 
 def _by_hand(tensor: Tensor) -> bool:
-    """Where plain products are twice as fast as the fused kernel."""
-    return tensor.device.type == "cpu" and tensor.dtype == torch.bfloat16
+    """Where plain products are twice as fast as the fused kernel. With AMX only its backward pass is slow."""
+    return tensor.device.type == "cpu" and tensor.dtype == torch.bfloat16 and (tensor.requires_grad or not has_amx())

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from genel.errors import GenelError
 from genel.kb.vocabulary import unavailable
+from genel.model.amx import AmxLinear
 from genel.model.bart import Bart, Encoder, Shape
 from genel.model.int8 import Int8Linear, quantize
 from genel.model.precision import Precision
@@ -145,6 +146,14 @@ def _renamed(
     }
 
 
+def fast_linear(weight: Tensor, bias: Tensor, precision: Precision) -> torch.nn.Module:
+    """For a precision that is `packed`."""
+    bias = bias.detach().to(precision.dtype)
+    if precision.amx:
+        return AmxLinear(weight.detach().to(precision.dtype), bias)
+    return Int8Linear(*quantize(weight, precision.int8_limit), bias)
+
+
 def convert(model: Encoder, precision: Precision) -> dict[str, Tensor]:
     """The weights in this precision, for `assemble`. No two share memory."""
     exact = model.state_dict()
@@ -155,8 +164,8 @@ def convert(model: Encoder, precision: Precision) -> dict[str, Tensor]:
     return weights
 
 
-def assemble(kind: type[M], shape: Shape, weights: Mapping[str, Tensor]) -> M:
-    """A model that uses these very tensors."""
+def assemble(kind: type[M], shape: Shape, weights: Mapping[str, Tensor], amx: bool = False) -> M:
+    """A model that uses these very tensors, but for those that the processor wants laid out anew."""
     with torch.device("meta"):
         model = kind(shape)
     weights = dict(weights)
@@ -165,6 +174,9 @@ def assemble(kind: type[M], shape: Shape, weights: Mapping[str, Tensor]) -> M:
             layer, Int8Linear(*(weights.pop(f"{layer}.{part}") for part in ("weight", "scale", "bias")))
         )
     model.load_state_dict(weights, assign=True)
+    for name, module in list(model.named_modules()):
+        if amx and isinstance(module, torch.nn.Linear):
+            model.set_submodule(name, AmxLinear(module.weight.data, module.bias.data))
     return model.requires_grad_(False).eval()
 
 

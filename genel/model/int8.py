@@ -1,14 +1,11 @@
 """Linear layers with 8-bit weights, for x86 processors."""
 
-import os
-
 import torch
 from torch import Tensor, nn
 
+from genel.model.kernels import limit_kernel_caches
+
 _ZERO = 128  # of the unsigned activations
-# torch and oneDNN keep a kernel and its scratch memory for each of the last 1,024 shapes. Ours seldom recur, and
-# would fill two gigabytes.
-_KERNEL_CACHES = {"LRU_CACHE_CAPACITY": "32", "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128"}
 
 
 def quantize(weight: Tensor, limit: int) -> tuple[Tensor, Tensor]:
@@ -22,8 +19,7 @@ class Int8Linear(nn.Module):
 
     def __init__(self, weight: Tensor, scale: Tensor, bias: Tensor) -> None:
         super().__init__()
-        for cache, capacity in _KERNEL_CACHES.items():
-            os.environ.setdefault(cache, capacity)
+        limit_kernel_caches(32)
         self.out_features = len(weight)
         self._weight = torch.ops.onednn.qlinear_prepack(weight, None)
         self._scale, self._zeros, self._bias = scale, torch.zeros(len(weight), dtype=torch.long), bias

@@ -70,7 +70,7 @@ class SavedModel:
             with suppress(GenelError, OSError, SafetensorError):  # a cache that cannot be written only costs time
                 _write_cache(entry, parts)
                 parts = _read_cache(entry)
-        return assemble(kind, parts.shape, parts.weights).to(device), parts.vocabulary
+        return assemble(kind, parts.shape, parts.weights, precision.amx).to(device), parts.vocabulary
 
     def fill_head(self, head: torch.nn.Module) -> None:
         head.load_state_dict({name: torch.tensor(values) for name, values in self.read("head").items()})

@@ -1,4 +1,4 @@
-"""Frozen linear layers in int8, forwards and backwards, for training adapters on a CPU."""
+"""Frozen linear layers in a CPU's fastest form, forwards and backwards, for training adapters."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import torch
 from peft.tuners.lora import LoraLayer
 from torch import Tensor, nn
 
-from genel.model.int8 import Int8Linear, quantize
+from genel.model.backbone import fast_linear
 from genel.model.precision import Precision
 
 
@@ -16,9 +16,8 @@ class _Frozen(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor, precision: Precision) -> None:
         super().__init__()
         self.dtype = precision.dtype
-        self.forwards = Int8Linear(*quantize(weight, precision.int8_limit), bias.detach().to(self.dtype))
-        no_bias = torch.zeros(weight.shape[1], dtype=self.dtype)
-        self.backwards = Int8Linear(*quantize(weight.T.contiguous(), precision.int8_limit), no_bias)
+        self.forwards = fast_linear(weight, bias, precision)
+        self.backwards = fast_linear(weight.T.contiguous(), weight.new_zeros(weight.shape[1]), precision)
 
 
 class AdaptedLinear(_Frozen):

@@ -47,10 +47,12 @@ def train(recipe: Recipe, data: Path, kb: KnowledgeBase, out: Path, split: str |
             return []
         console.print("Fitting the ranker and the thresholds")
         device = run.trainer.accelerator.device
+        precision = choose_precision("auto", device)
         trials: list[Trial] = []
         for part, trained in snapshots:
-            weights = convert(merge(load_for(recipe.stored()), trained), choose_precision("auto", device))
-            generator = Generator(assemble(Bart, bart.shape, weights).to(device), vocabulary, recipe.window)
+            weights = convert(merge(load_for(recipe.stored()), trained), precision)
+            network = assemble(Bart, bart.shape, weights, precision.amx).to(device)
+            generator = Generator(network, vocabulary, recipe.window)
             opener, labels = partial(Proposer, generator, settings=Settings()), count_labels(part.training)
             trials += run_trials(opener, kb, labels, part.held_out, Random(recipe.seed + 2), lessons, part is not gold)
         ranker, run.manifest["thresholds"] = calibrate("The beam", trials, recipe.seed)

@@ -194,9 +194,9 @@ def _unfreeze(model: nn.Module, recipe: Recipe, frozen: Precision, adapted: Coll
             module.p = recipe.dropout
         if isinstance(module, LoraLayer):
             module.cast_input_dtype_enabled = False  # autocast sees to that
-            if frozen.int8_limit and isinstance(module.base_layer, nn.Linear):
+            if frozen.packed and isinstance(module.base_layer, nn.Linear):
                 model.set_submodule(name, AdaptedLinear(module, frozen))
-        elif name == "head" and isinstance(module, nn.Linear) and frozen.int8_limit and recipe.lora_rank:
+        elif name == "head" and isinstance(module, nn.Linear) and frozen.packed and recipe.lora_rank:
             model.set_submodule(name, OutputLayer(module, frozen))
     for module in model.modules():
         if isinstance(module, nn.Linear) and not module.weight.requires_grad:

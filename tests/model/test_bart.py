@@ -11,9 +11,10 @@ from transformers import AutoModel, BartForConditionalGeneration, RobertaConfig,
 
 from genel import GenelError
 from genel.model import bart as bart_module
+from genel.model.amx import AmxLinear
 from genel.model.backbone import LINEAR_LAYERS, assemble, convert, load_backbone, load_encoder, merge
 from genel.model.condensing import starts_of_rows
-from genel.model.precision import choose_precision
+from genel.model.precision import choose_precision, has_amx
 from genel.model.windows import Window, cut_windows
 
 
@@ -111,6 +112,21 @@ def test_int8_differs_by_rounding_and_not_by_batch(bart, batch):
     scores = model(windows, names)
     torch.testing.assert_close(scores, bart(windows, names), atol=0.3, rtol=0.02)
     torch.testing.assert_close(model(windows[:1], names[:2]), scores[:2], atol=0.02, rtol=0)
+
+
+@pytest.mark.skipif(not has_amx(), reason="needs AMX")
+def test_amx_differs_by_rounding(bart, batch):
+    precision = choose_precision("auto", bart.device)
+    model = assemble(type(bart), bart.shape, convert(bart, precision), precision.amx)
+    assert isinstance(model.head, AmxLinear)
+    torch.testing.assert_close(model(*batch), bart(*batch), atol=0.3, rtol=0.02)
+
+
+@pytest.mark.skipif(not has_amx(), reason="needs AMX")
+@pytest.mark.parametrize("rows", [(0,), (1,), (16,), (129,), (3, 50), (2100,)])
+def test_amx_leaves_out_the_rows_that_it_adds(rows):
+    layer, states = torch.nn.Linear(64, 50).bfloat16().requires_grad_(False), torch.randn(*rows, 64).bfloat16()
+    torch.testing.assert_close(AmxLinear(layer.weight, layer.bias)(states), layer(states), atol=0.02, rtol=0.02)
 
 
 def test_merged_adapters_equal_unmerged_ones(backbone, batch):
