@@ -21,7 +21,7 @@ _KNOWN, _FAMOUS = 4.5, 6.5  # prominences
 _PEERS = 0.25  # the share of lists whose members are alike in their descriptions, not in their titles
 _KIND = re.compile(r"(\w+ [a-z]+)(?: (?:based|located|from|in|of|who|that|and|for)\b|,|$)")
 _TOPIC = re.compile(r"[A-Z]\w+ (?:in|of) (?:the )?")  # `Energy in`: a list of countries does not mean these
-_PLACE = re.compile(r"\b(city|town|village|county|country|state|suburb|republic|province|island|capital)\b", re.I)
+PLACE = re.compile(r"\b(city|town|village|county|country|state|suburb|republic|province|island|capital)\b", re.I)
 _YEAR = re.compile(r"\d{4}(–\d+)?")
 _MATCHES = (" beat ", " v ", " at ", " against ", " lost to ", " and ", " played ")
 _JOINTS = (": ", ". ", "\n", "\n", ", ", " - ", " in ")
@@ -86,7 +86,7 @@ class Families:
         kb = self.kb
         keys = np.random.default_rng(0).exponential(size=len(kb)) * np.exp(-0.5 * kb.prominence)
         entities = [entity for entity in np.argsort(keys)[:_TITLES_SCANNED].tolist() if entity not in kb.hidden]
-        titles = {entity: title for entity in entities if _is_plain(title := kb.title(entity))}
+        titles = {entity: title for entity in entities if is_plain(title := kb.title(entity))}
         sizes = Counter(hash((before, after)) for title in titles.values() for before, _, after in _cuts(title))
         families: dict[tuple[str, str], list[tuple[str, int]]] = defaultdict(list)
         for entity, title in titles.items():
@@ -111,7 +111,7 @@ class Families:
     def _is_place_or_year(self, name: str) -> bool:
         best_known = islice(self.kb.entities_of_form(fold(name)), 2)
         return bool(_YEAR.fullmatch(name)) or any(
-            self.kb.title(entity).startswith(f"{name}, ") or _PLACE.search(self.kb.description(entity)[:50])
+            self.kb.title(entity).startswith(f"{name}, ") or PLACE.search(self.kb.description(entity)[:50])
             for entity in best_known
         )
 
@@ -121,7 +121,7 @@ class Families:
         kinds: dict[tuple[str, bool], list[tuple[str, int]]] = defaultdict(list)
         for entity in np.flatnonzero(np.diff(kb.descriptions.start))[:_DESCRIPTIONS_SCANNED].tolist():
             label, description = label_of(kb.title(entity)), kb.description(entity)
-            if entity in kb.hidden or "," in label or not _is_plain(label) or not (kind := _KIND.search(description)):
+            if entity in kb.hidden or "," in label or not is_plain(label) or not (kind := _KIND.search(description)):
                 continue
             near = {stem_of(kb.title(other)) for other in kb.neighbours(entity)[:50].tolist()}
             near.update(re.findall(r"(?<=\bin )[A-Z]\w+(?: [A-Z]\w+)*", description))
@@ -138,7 +138,7 @@ def famous_bearer(kb: KnowledgeBase, name: str) -> str | None:
     return kb.title(entity) if entity is not None and kb.prominence[entity] > _FAMOUS else None
 
 
-def _is_plain(title: str) -> bool:
+def is_plain(title: str) -> bool:
     return len(title) < 70 and not title.startswith(("List of ", "Lists of ")) and "(disambiguation)" not in title
 
 

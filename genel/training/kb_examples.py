@@ -21,9 +21,10 @@ from genel.training.families import Families, famous_bearer
 from genel.training.noise import Piece, compose
 from genel.training.partial_names import split_title
 from genel.training.phrases import MINOR_WORDS, WORD, Phrases
+from genel.training.stubs import Stubs
 
 # docs/training.md describes each.
-Sort = Literal["plain", "contested", "partial", "phrases", "families", "articles", "nicknames", "rivalled"]
+Sort = Literal["plain", "contested", "partial", "phrases", "families", "articles", "nicknames", "rivalled", "stubs"]
 _TRIES = {"rivalled": 150}  # entities drawn for each mention, where few of them serve
 _JOINTS = (", ", ". ", " in ", " and ", " of the ", " at ", ": ", "\n", " with ", " - ")
 _YEAR = re.compile(r"\b\d{4}\b")
@@ -65,9 +66,10 @@ class ExampleMaker:
             "rivalled": lambda entity: self._rivalled(entity, random),
             "families": lambda _: self._of_family(random, lists=1),
             "articles": lambda entity: self._article(entity, asked, random),
+            "stubs": lambda _: self._stubs.write(random),
         }
         sentences = filter(None, map(makers[sort], filter(self._is_teachable, draws)))
-        lengths = (1,) if sort == "articles" else (1, 1, 1, 2, 4, 8, 16)
+        lengths = (1,) if sort in ("articles", "stubs") else (1, 1, 1, 2, 4, 8, 16)
         while mentions > 0 and (chosen := list(islice(sentences, random.choice(lengths)))):
             ends = [random.choice((". ", ".\n")) for _ in chosen[1:]] + [random.choice((".", ""))]
             document = compose("kb", [piece for sentence, end in zip(chosen, ends) for piece in (*sentence, end)])
@@ -77,6 +79,10 @@ class ExampleMaker:
     @cached_property
     def _families(self) -> Families:
         return Families(self.kb)
+
+    @cached_property
+    def _stubs(self) -> Stubs:
+        return Stubs(self.kb)
 
     def _of_family(self, random: Random, lists: int) -> list[Piece] | None:
         if (family := self._families.draw(random)) is None:

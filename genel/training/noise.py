@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from random import Random
@@ -24,6 +24,12 @@ def compose(id: str | int, pieces: Iterable[Piece]) -> Document:
         texts.append(text)
         length += len(text)
     return Document(id, "".join(texts), tuple(mentions))
+
+
+def series(mentions: Sequence[Piece]) -> list[Piece]:
+    """`A, B and C`."""
+    joints = [", "] * (len(mentions) - 2) + [" and ", ""]
+    return [piece for pair in zip(mentions, joints[-len(mentions) :]) for piece in pair]
 
 
 def rewrite(document: Document, mention: Callable[[str, str], Piece], text: Callable[[str], str] = str) -> Document:

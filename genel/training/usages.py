@@ -1,0 +1,127 @@
+"""The kinds of entity that English calls by a part of their titles, and the words that it sets around them."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Usage:
+    share: float  # of the stubs
+    patterns: tuple[str, ...]  # for `title|description`. Entities with the same `kind` and `rest` can be listed together
+    frames: str  # joined by `|`, with `{}` for one mention or several
+    topic: str = ""  # words of the texts in which they come up
+    by_place: bool = False  # whether a name may be cut to the place or school that it starts with
+    common: bool = False  # whether the names are common nouns
+
+
+_NAME = r"(?P<name>\p{Lu}[^ ,(|]*(?: \p{Lu}[^ ,(|]*){0,3}?)"
+_LETTERS = r"(?:[A-Z]\.?){1,4}[A-Z]\.?"
+_YEAR = r"(?P<name>\d{4}(?:–\d+)?)"
+_WHERE = r"(?P<rest>, [^|]+| \([^|]+\))?\|"
+_SPORTS = "football|basketball|baseball|soccer|softball|lacrosse|ice hockey|volleyball|wrestling"
+_PLAYING = (
+    "played for {}|signed for {}|joined {}|made a debut for {}|scored against {}|a match against {}|lost to {}|beat {}|"
+    "a 3–1 win over {}|defeated by {}|coached {}|captained {}|two seasons with {}|{} won the final|{} finished third|"
+    "drawn with {}|{} led at half time|appearances for {}|the opponents were {}|{} were knocked out"
+)
+_SEVERAL = "the {kinds} of {}|{} {kinds}|the {kind} of {}|the {} {kind}"
+
+PLACES = Usage(
+    0.08,
+    (rf"^{_NAME}(?P<rest>, [^|]+)\|",),
+    "born in {}|died in {}|grew up in {}|near {}|north of {}|the town of {}|the villages of {}|passes through {}|"
+    "lives in {}|a school in {}|held in {}|buried at {}|a visit to {}|from {}|in {}|the government of {}|the people of {}",
+)
+USAGES = (
+    PLACES,
+    Usage(0.11, (rf"^{_NAME} (?P<rest>(?:(?:(?:wo)?men's )?(?:national|cricket)[^|]*|\w+ Cup) team)\|",), f"{_PLAYING}|represented {{}}|caps for {{}}", "played"),
+    Usage(
+        0.15,
+        (
+            rf"^{_NAME} (?P<rest>(?:[A-Z]\.){{2,}}|R?A?FC|GAA|(?:County )?(?:Cricket|Football|Rugby) Club)\|",
+            rf"^(?P<rest>{_LETTERS}) {_NAME}\|[^|]*(?:club|team)",
+            rf"^{_NAME}\|[^|]{{0,40}}?(?P<rest>(?:rugby \w+|\w+) (?:team|club|franchise))\b",
+        ),
+        f"{_PLAYING}|on loan to {{}}|transferred to {{}}|clubs such as {{}}",
+        "played",
+        by_place=True,
+    ),
+    Usage(
+        0.07,
+        (rf"^{_NAME} (?P<rest>(?:(?:wo)?men's )?(?:{_SPORTS}))\|",),
+        f"{_PLAYING}|an assistant coach at {{}}|upset #4 {{}}",
+        "college coach",
+        by_place=True,
+    ),
+    Usage(
+        0.03,
+        (rf"^(?P<kind>University) of {_NAME}\|", rf"^{_NAME} (?P<kind>University|College)\|"),
+        "studied at {}|graduated from {}|a professor at {}|a degree from {}|researchers at {}|taught at {}",
+        "professor",
+    ),
+    Usage(
+        0.09,
+        (
+            rf"^{_NAME} (?P<kind>County|Township|District|Province|Parish|Municipality|Oblast|Region|State){_WHERE}",
+            rf"^(?:London |Metropolitan )?(?P<kind>Province|Borough|Shire|Canton|Gmina|County)(?: of)? {_NAME}{_WHERE}",
+        ),
+        f"{_SEVERAL}|{_SEVERAL}|bordered by the {{kinds}} of {{}}|parts of {{}} {{kinds}}",
+    ),
+    Usage(
+        0.04,
+        (
+            rf"^(?P<rest>Electoral district of|Division of) {_NAME}(?: \([^|]+\))?\|",
+            rf"^{_NAME} (?P<rest>\([^|]*(?:constituency|electoral district|electorate)\))\|",
+        ),
+        "the seat of {}|the seats of {}|member for {}|MP for {}|elected for {}|contested {}|the candidate for {}",
+        "politician member",
+    ),
+    Usage(
+        0.04,
+        (
+            rf"^{_NAME} (?P<kind>River|Island|Lake|Airport|Abbey|Castle|Valley|Glacier){_WHERE}",
+            rf"^{_NAME} (?P<rest>railway|tube|metro|International) (?P<kind>station|Airport)\|",
+            rf"^(?P<kind>River|Lake|Battle|Siege|Treaty|Kingdom|Duchy)(?: of)? {_NAME}{_WHERE}",
+            rf"^(?P<rest>(?:Roman Catholic )?)(?P<kind>Diocese) of {_NAME}\|",
+        ),
+        _SEVERAL,
+    ),
+    Usage(
+        0.02,
+        (rf"^{_NAME} (?P<kind>language)\|",),
+        "spoke {}|translated into {}|written in {}|the name ({}: Ara)|fluent in {}|the {} word for|sung in {}",
+    ),
+    Usage(0.01, (rf"^{_NAME} (?P<kind>people)\|",), "of {} descent|{} settlers|the {} minority|{} tribes|ethnic {}"),
+    Usage(
+        0.03,
+        (rf"^{_NAME} Party (?P<rest>of [^|(]+|\([^|]+\))\|", rf"^(?P<rest>\w+(?:an|ish)) {_NAME} Party\|"),
+        "a {} politician|the {} candidate|elected as a {}|the {} government|a {} MP|{} won the seat|the {} leader",
+        "politician",
+    ),
+    Usage(
+        0.01,
+        (rf"^(?P<rest>USS|HMS|HMAS|SMS) {_NAME}(?: \([^|]+\))?\|",),
+        "aboard {}|the ship {}|in command of the {}|the cruiser {}|escorted by {}|the crew of the {}",
+        "navy",
+    ),
+    Usage(
+        0.18,
+        (
+            rf"^{_YEAR} (?P<rest>[^|]+ (?:season|team))\|",
+            rf"^{_YEAR} (?P<rest>[^i|–][^|–]+)\|",
+            rf"^(?P<rest>[^|]+ (?:Club in|Contest)) {_YEAR}\|",
+            rf"^(?P<rest>[^|]+ at the) {_YEAR} (?P<kind>[^|–]+)\|",
+        ),
+        "in {}|in {}|won in {}|took part in {}|again in {}|the winner in {}|runner-up in {}|during {}|after {}",
+    ),
+    Usage(
+        0.10,
+        (r"^(?P<name>[^|(]+) \((?P<rest>[^|]+)\)\|",),
+        "{}|with {}|including {}|known for {}|such as {}|and {} was|by {}|about {}",
+    ),
+    Usage(
+        0.04,
+        (r"^(?P<rest>[A-Z][a-z]+) (?P<name>[a-z]{4,})\|.", r"^(?P<name>[A-Z][a-z]{3,}) (?P<rest>[a-z]+)\|."),
+        "the {}|a {} is|with {}|of {}|its {}|such as {}",
+        common=True,
+    ),
+)
