@@ -14,6 +14,9 @@ review_epochs: 4
 review_examples: 1000000
 family_examples: 300000
 closing_epochs: 3
+stub_epochs: 4
+stub_examples: 1000000
+stub_share: 0.7
 
 batch_tokens: 8000
 gradient_accumulation: 2

@@ -31,7 +31,7 @@ class Lessons:
         self.recipe = recipe
         self.swapper = Swapper(kb, corpus) if recipe.swap_rate else None
         wanted = recipe.kb_examples or recipe.contested_examples or recipe.review_examples or recipe.family_examples
-        self.maker = ExampleMaker(kb, vocabulary, corpus) if wanted else None
+        self.maker = ExampleMaker(kb, vocabulary, corpus) if wanted or recipe.stub_examples else None
 
     def varied(self, document: Document, swap_rate: float, random: Random) -> Document:
         if self.swapper and swap_rate:
@@ -64,6 +64,15 @@ class Lessons:
         mentions["contested"] += recipe.contested_examples
         mentions |= {sort: share * recipe.family_examples / 5 for sort, share in _FAMILIES.items()}
         return self._epochs(gold.held_out + replayed, recipe.closing_epochs, mentions, random)
+
+    def stubs(self, gold: Gold) -> Iterator[Document]:
+        """With the whole corpus and half the review's examples, so that a name is not always taken as cut short."""
+        recipe = self.recipe
+        mentions = {sort: share * recipe.review_examples / 2 for sort, share in _REVIEW.items()}
+        mentions |= {sort: share * recipe.family_examples / 2 for sort, share in _FAMILIES.items()}
+        mentions["rivalled"] *= 2
+        mentions["stubs"] = recipe.stub_examples
+        return self._epochs(gold.training + gold.held_out, recipe.stub_epochs, mentions, self._random(100))
 
     def _cut_up(self, document: Document, random: Random) -> list[Document]:
         if random.random() >= self.recipe.sentence_rate:

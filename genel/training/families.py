@@ -58,7 +58,7 @@ class Families:
         dated = _YEAR.fullmatch(members[0][0]) and not family.before and re.search(r"\w \w+$", family.after)
         kept = family.after.split()[-1:] if dated and random.random() < 0.5 else []  # `1924 season`
         mentions = [(" ".join([name, *kept]), self._meaning(family, name, entity)) for name, entity in members]
-        listed = _set_out(mentions, random)
+        listed = set_out(mentions, random)
         joint = random.choice(_JOINTS)
         return [*heading, joint, *listed] if random.random() < 0.8 else [*listed, joint, *heading]
 
@@ -153,7 +153,7 @@ def _cuts(title: str) -> Iterator[tuple[str, str, str]]:
                 yield title[: first.start()], title[first.start() : last.end()], title[last.end() :]
 
 
-def _set_out(mentions: list[tuple[str, str]], random: Random) -> list[Piece]:
+def set_out(mentions: list[tuple[str, str]], random: Random) -> list[Piece]:
     """As a table, as matches or as a series."""
     chance, columns = random.random(), random.randint(0, 4)
     if random.random() < 0.1:

@@ -56,7 +56,7 @@ def train(recipe: Recipe, data: Path, kb: KnowledgeBase, out: Path, split: str |
             opener, labels = partial(Proposer, generator, settings=Settings()), count_labels(part.training)
             trials += run_trials(opener, kb, labels, part.held_out, Random(recipe.seed + 2), lessons, part is not gold)
         ranker, run.manifest["thresholds"] = calibrate("The beam", trials, recipe.seed)
-        learned = gold.training + gold.held_out if recipe.closing_epochs else gold.training
+        learned = gold.training + gold.held_out if recipe.closing_epochs or recipe.stub_epochs else gold.training
         run.save(labels=count_labels(learned), ranker=ranker.to_json())
         return trials
 
@@ -72,11 +72,16 @@ def _fine_tune(
     run.fit("main", examples(lessons.main(gold)), examples(gold.held_out))
     if recipe.review_epochs:
         run.fit("review", examples(lessons.review(gold)), share=_REVIEW_RATE)
-    reviewed = trainer.weights()
-    if recipe.closing_epochs:
-        run.fit("closing", examples(lessons.closing(gold)), share=_CLOSING_RATE)
-        trainer.load({name: reviewed[name].lerp(new, recipe.closing_share) for name, new in trainer.weights().items()})
-    return [*snapshots, (gold, reviewed)]
+    snapshots.append((gold, trainer.weights()))
+    for stage, epochs, documents, share in (
+        ("closing", recipe.closing_epochs, lessons.closing, recipe.closing_share),
+        ("stubs", recipe.stub_epochs, lessons.stubs, recipe.stub_share),
+    ):
+        if epochs:
+            before = trainer.weights()
+            run.fit(stage, examples(documents(gold)), share=_CLOSING_RATE)
+            trainer.load({name: before[name].lerp(new, share) for name, new in trainer.weights().items()})
+    return snapshots
 
 
 def _report(gold: Gold) -> None:

@@ -15,7 +15,7 @@ T = TypeVar("T")
 _KEYS_OF_TASK = {
     "link": {"kb_examples", "swap_rate", "noise_rate", "closing_epochs", "contested_examples", "evaluate_every"}
     | {"review_epochs", "review_examples", "family_examples", "sentence_rate", "closing_share"}
-    | {"condense_after", "without_cross_attention", "previews"},
+    | {"condense_after", "without_cross_attention", "previews", "stub_epochs", "stub_examples", "stub_share"},
     "tag": {"noise_rate", "gazetteers", "condense_after"},
     "senses": set(),
     "baselines": {"reranker"},
@@ -64,6 +64,9 @@ class Recipe(BaseModel):
     without_cross_attention: list[int] = []
     previews: int = Field(0, ge=0)
     muon_rate: float = Field(0.0, ge=0)
+    stub_epochs: int = Field(0, ge=0)
+    stub_examples: int = Field(0, ge=0)
+    stub_share: float = Field(1.0, gt=0, le=1)
 
     def split(self, items: list[T]) -> tuple[list[T], list[T]]:
         """The last items are held out: in a corpus in order of time, they bring the most that is new."""
@@ -105,7 +108,7 @@ def read_recipe(path: Path) -> Recipe:
     for key in sorted(set().union(*_KEYS_OF_TASK.values()) - _KEYS_OF_TASK[recipe.task]):
         if recipe.changes(key):
             raise fault(key, f"has no meaning for the task {recipe.task}")
-    for key, needed in (("previews", "review_epochs"), ("muon_rate", "lora_rank")):
+    for key, needed in (("previews", "review_epochs"), ("muon_rate", "lora_rank"), ("stub_examples", "stub_epochs")):
         if recipe.changes(key) and not getattr(recipe, needed):
             raise fault(key, f"needs {needed} above 0")
     return recipe.model_copy(update={"gazetteers": [str(path.parent / name) for name in recipe.gazetteers]})

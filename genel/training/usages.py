@@ -6,18 +6,21 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Usage:
     share: float  # of the stubs
-    patterns: tuple[str, ...]  # for `title|description`. Entities with the same `kind` and `rest` can be listed together
+    patterns: tuple[str, ...]  # in RE2, for `title|description`; peers have the same `kind` and `rest`
     frames: str  # joined by `|`, with `{}` for one mention or several
     topic: str = ""  # words of the texts in which they come up
     by_place: bool = False  # whether a name may be cut to the place or school that it starts with
     common: bool = False  # whether the names are common nouns
+    tabled: bool = False  # whether they also stand in tables and results
 
 
 _NAME = r"(?P<name>\p{Lu}[^ ,(|]*(?: \p{Lu}[^ ,(|]*){0,3}?)"
 _LETTERS = r"(?:[A-Z]\.?){1,4}[A-Z]\.?"
 _YEAR = r"(?P<name>\d{4}(?:–\d+)?)"
-_WHERE = r"(?P<rest>, [^|]+| \([^|]+\))?\|"
+_WHERE = r"(?P<rest>, [^|]+| \([A-Z\d][^|]+\))?\|"
 _SPORTS = "football|basketball|baseball|soccer|softball|lacrosse|ice hockey|volleyball|wrestling"
+_FIELDS = "[a-z]{4}ics|ology|ing|istry|etry|ture|sports?|law|music|science|theory|cricket|anatomy|botany|finance|chess"
+_FIRMS = r"Group|Corporation|Inc\.|Company|plc|Holdings|Airlines|Motors|Investments|Bank"
 _PLAYING = (
     "played for {}|signed for {}|joined {}|made a debut for {}|scored against {}|a match against {}|lost to {}|beat {}|"
     "a 3–1 win over {}|defeated by {}|coached {}|captained {}|two seasons with {}|{} won the final|{} finished third|"
@@ -26,14 +29,21 @@ _PLAYING = (
 _SEVERAL = "the {kinds} of {}|{} {kinds}|the {kind} of {}|the {} {kind}"
 
 PLACES = Usage(
-    0.08,
-    (rf"^{_NAME}(?P<rest>, [^|]+)\|",),
+    0.11,
+    (rf"^{_NAME}(?P<rest>(?:,(?: \p{{Lu}}[^ ,|]+)+)+)\|",),
     "born in {}|died in {}|grew up in {}|near {}|north of {}|the town of {}|the villages of {}|passes through {}|"
-    "lives in {}|a school in {}|held in {}|buried at {}|a visit to {}|from {}|in {}|the government of {}|the people of {}",
+    "lives in {}|a school in {}|held in {}|buried at {}|a visit to {}|the city of {}|areas of {}|"
+    "across {}|from {}|in {}|the government of {}|the people of {}",
 )
 USAGES = (
     PLACES,
-    Usage(0.11, (rf"^{_NAME} (?P<rest>(?:(?:(?:wo)?men's )?(?:national|cricket)[^|]*|\w+ Cup) team)\|",), f"{_PLAYING}|represented {{}}|caps for {{}}", "played"),
+    Usage(
+        0.11,
+        (rf"^{_NAME} (?P<rest>(?:(?:(?:wo)?men's )?(?:national|cricket)[^|]*|\w+ Cup) team)\|",),
+        f"{_PLAYING}|represented {{}}|caps for {{}}",
+        "played",
+        tabled=True,
+    ),
     Usage(
         0.15,
         (
@@ -44,13 +54,15 @@ USAGES = (
         f"{_PLAYING}|on loan to {{}}|transferred to {{}}|clubs such as {{}}",
         "played",
         by_place=True,
+        tabled=True,
     ),
     Usage(
         0.07,
-        (rf"^{_NAME} (?P<rest>(?:(?:wo)?men's )?(?:{_SPORTS}))\|",),
+        (rf"^(?P<name>\p{{Lu}}\S* \p{{Lu}}[^|]*?) (?P<rest>(?:(?:wo)?men's )?(?:{_SPORTS}))\|",),
         f"{_PLAYING}|an assistant coach at {{}}|upset #4 {{}}",
         "college coach",
         by_place=True,
+        tabled=True,
     ),
     Usage(
         0.03,
@@ -61,7 +73,7 @@ USAGES = (
     Usage(
         0.09,
         (
-            rf"^{_NAME} (?P<kind>County|Township|District|Province|Parish|Municipality|Oblast|Region|State){_WHERE}",
+            rf"^{_NAME} (?P<kind>County|Township|District|Province|Municipality|Oblast|Region|State){_WHERE}",
             rf"^(?:London |Metropolitan )?(?P<kind>Province|Borough|Shire|Canton|Gmina|County)(?: of)? {_NAME}{_WHERE}",
         ),
         f"{_SEVERAL}|{_SEVERAL}|bordered by the {{kinds}} of {{}}|parts of {{}} {{kinds}}",
@@ -104,10 +116,33 @@ USAGES = (
         "navy",
     ),
     Usage(
-        0.18,
+        0.025,
+        (rf"^(?:The )?{_NAME},? (?:{_FIRMS}){_WHERE}",),
+        "shares in {}|{} said in a statement|a spokesman for {}|{} shares fell|bought by {}|an analyst at {}|{} Inc.",
+        "company",
+    ),
+    Usage(
+        0.015,
+        (
+            rf"^(?:The )?{_NAME} \((?P<kind>magazine|newspaper|journal)\)\|",
+            rf"^The {_NAME}(?: \([^|]+\))?\|[^|]*(?P<kind>magazine|newspaper)",
+        ),
+        "according to {}|told {}|{} reported|the {} {kind}|an article in {}|writes for {}|{kinds} such as {}",
+    ),
+    Usage(
+        0.04,
+        (
+            r"^\p{Lu}[^ |]+ (?P<name>\p{Lu}[^ ,|]+)(?: \([^|]+\))?\|(?:former |retired )?(?P<rest>\p{Lu}\w+) "
+            r"(?:(?:former|retired|professional|international) )*(?P<kind>[a-z]+(?:er|or|ist|ian)|[a-z]+ player)\b",
+        ),
+        "{} said|with {}|according to {}|by {}|replaced {}|the {kind} {}|alongside {}|{} won",
+        tabled=True,
+    ),
+    Usage(
+        0.15,
         (
             rf"^{_YEAR} (?P<rest>[^|]+ (?:season|team))\|",
-            rf"^{_YEAR} (?P<rest>[^i|–][^|–]+)\|",
+            rf"^{_YEAR} (?P<rest>[^i(|–][^|–]+)\|",
             rf"^(?P<rest>[^|]+ (?:Club in|Contest)) {_YEAR}\|",
             rf"^(?P<rest>[^|]+ at the) {_YEAR} (?P<kind>[^|–]+)\|",
         ),
@@ -120,7 +155,10 @@ USAGES = (
     ),
     Usage(
         0.04,
-        (r"^(?P<rest>[A-Z][a-z]+) (?P<name>[a-z]{4,})\|.", r"^(?P<name>[A-Z][a-z]{3,}) (?P<rest>[a-z]+)\|."),
+        (
+            r"^(?P<rest>[A-Z][a-z]+) (?P<name>[a-z]{4,})\|.",
+            rf"^(?P<name>[A-Z][a-z]+(?: [a-z]+)*) \((?P<rest>(?:[a-z]+ )?[a-z]*(?:{_FIELDS}))\)\|",
+        ),
         "the {}|a {} is|with {}|of {}|its {}|such as {}",
         common=True,
     ),

@@ -20,6 +20,7 @@ SHORT = {"lora_rank": 4, "epochs": 3, "dropout": 0.1, "save_every": 2, "evaluate
 VARIED = {"kb_examples": 30, "contested_examples": 8, "swap_rate": 0.5, "noise_rate": 0.2}
 VARIED |= {"review_epochs": 1, "review_examples": 40, "family_examples": 5, "sentence_rate": 0.3}
 VARIED |= {"condense_after": 1, "without_cross_attention": [1], "previews": 2, "muon_rate": 1e-3}
+VARIED |= {"stub_epochs": 1, "stub_examples": 10, "stub_share": 0.5}
 
 
 def weights(folder):
