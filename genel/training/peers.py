@@ -13,7 +13,6 @@ from genel.training.usages import USAGES, Usage
 
 _TITLES_SCANNED = 3_500_000  # the most popular ones
 _PERSON = re.compile(r"player|baller|cricketer|coach|manager|\bwho\b")
-_FEWEST = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,20 +41,21 @@ def _group(usage: Usage, lines: pa.Array, kb: KnowledgeBase) -> list[Peers]:
     for pattern in usage.patterns:
         entities = pc.indices_nonzero(pc.match_substring_regex(lines, pattern))
         for entity, parts in zip(entities.to_pylist(), pc.extract_regex(lines.take(entities), pattern).to_pylist()):
-            if _is_fair(parts["name"], entity, usage, kb):
-                groups[parts.get("kind", ""), parts.get("rest", "")][entity] = parts["name"]
+            name, kind = parts["name"], parts.get("kind", "")
+            if _is_fair(name, kind, entity, usage, kb):
+                groups[kind, parts.get("rest", "")][entity] = name
     return [
         Peers(usage, *key, [(name, entity) for entity, name in sorted(members.items())])
         for key, members in groups.items()
-        if len(members) >= _FEWEST or usage.common
+        if len(members) >= usage.fewest
     ]
 
 
-def _is_fair(name: str, entity: int, usage: Usage, kb: KnowledgeBase) -> bool:
-    """A player is no team, and a word of a phrase keeps its own meaning, if it has a plain one."""
+def _is_fair(name: str, kind: str, entity: int, usage: Usage, kb: KnowledgeBase) -> bool:
+    """A player is no team, and a word of a phrase keeps its own plain meaning unless its kind is said."""
     if entity in kb.hidden or kb.is_list(entity) or not is_plain(kb.title(entity)):
         return False
     if usage.by_place and _PERSON.search(kb.description(entity)[:40]):
         return False
-    owner = kb.entity(name) if usage.common and "(" not in kb.title(entity) else None
+    owner = kb.entity(name) if usage.common and not kind and "(" not in kb.title(entity) else None
     return owner is None or kb.is_list(owner) or not kb.description(owner)

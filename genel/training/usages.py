@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Usage:
-    share: float  # of the stubs
+    share: float  # of the stubs, relative to the others'
     patterns: tuple[str, ...]  # in RE2, for `title|description`; peers have the same `kind` and `rest`
     frames: str  # joined by `|`, with `{}` for one mention or several
     topic: str = ""  # words of the texts in which they come up
     by_place: bool = False  # whether a name may be cut to the place or school that it starts with
     common: bool = False  # whether the names are common nouns
     tabled: bool = False  # whether they also stand in tables and results
+    fewest: int = 3  # peers that make a group
 
 
 _NAME = r"(?P<name>\p{Lu}[^ ,(|]*(?: \p{Lu}[^ ,(|]*){0,3}?)"
@@ -21,6 +22,9 @@ _WHERE = r"(?P<rest>, [^|]+| \([A-Z\d][^|]+\))?\|"
 _SPORTS = "football|basketball|baseball|soccer|softball|lacrosse|ice hockey|volleyball|wrestling"
 _FIELDS = "[a-z]{4}ics|ology|ing|istry|etry|ture|sports?|law|music|science|theory|cricket|anatomy|botany|finance|chess"
 _FIRMS = r"Group|Corporation|Inc\.|Company|plc|Holdings|Airlines|Motors|Investments|Bank"
+_CONTESTS = "World Cup|World Championships?|(?:Premier|National|Champions) League|(?:First|Second) Division|League Cup"
+_BODIES = "(?:National|Legislative) (?:Assembly|Council)|Senate|Parliament|(?:Supreme|High) Court|Navy|Army"
+_OWNER = r"(?P<rest>\p{Lu}[\pL']*(?: \p{Lu}[\pL']*){0,2})"
 _PLAYING = (
     "played for {}|signed for {}|joined {}|made a debut for {}|scored against {}|a match against {}|lost to {}|beat {}|"
     "a 3–1 win over {}|defeated by {}|coached {}|captained {}|two seasons with {}|{} won the final|{} finished third|"
@@ -154,12 +158,37 @@ USAGES = (
         "{}|with {}|including {}|known for {}|such as {}|and {} was|by {}|about {}",
     ),
     Usage(
+        0.015,
+        (
+            r"^(?P<rest>[^|\d]+?)(?: State)? (?P<name>(?:Route|Highway) \d+)\|",
+            r"^(?P<name>(?:Interstate|U\.S\. Route) \d+) in (?P<rest>[^|]+)\|",
+        ),
+        "a junction with {}|crosses {}|ends at {}|north on {}|the exit for {}|served by {}|along {}",
+        "highway",
+    ),
+    Usage(
         0.04,
+        (
+            rf"^{_OWNER} (?P<name>{_CONTESTS}|{_BODIES})\|",
+            rf"^(?P<name>{_BODIES}|Prime Minister|Governor|Attorney General) of (?:the )?{_OWNER}\|",
+        ),
+        "in the {}|the {} was|of the {}|to the {}|for the {}|at the {}",
+        fewest=1,
+    ),
+    Usage(
+        0.015,
+        (r"^(?P<name>[A-Z][a-z]+(?: [a-z]+)?) (?P<kind>film|music|fiction|poetry|architecture|climate|engineering)\|",),
+        "a blend of {} {kind}|{kind} in styles such as {}|{} and other sorts of {kind}|{} or popular {kind}",
+        common=True,
+    ),
+    Usage(
+        0.05,
         (
             r"^(?P<rest>[A-Z][a-z]+) (?P<name>[a-z]{4,})\|.",
             rf"^(?P<name>[A-Z][a-z]+(?: [a-z]+)*) \((?P<rest>(?:[a-z]+ )?[a-z]*(?:{_FIELDS}))\)\|",
         ),
         "the {}|a {} is|with {}|of {}|its {}|such as {}",
         common=True,
+        fewest=1,
     ),
 )
