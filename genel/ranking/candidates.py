@@ -112,7 +112,7 @@ class Planner:
         if not lookup.longer and sum(reading.trained.values()) < 3:
             others += _first(reading.partly, 2, Kind.FIRST_WORD) + _first(reading.partly, 6, Kind.LAST_WORD)
         for longer in lookup.longer.values():
-            plain += _first(longer.named, 1, NOT_ALIAS)
+            plain += _first(longer.named or longer.inflected, 1, NOT_ALIAS)
         (others if reading.trained else plain).extend(lookup.fitting)
         return dict.fromkeys(others, 0.0) | dict.fromkeys(plain, _SLACK)
 

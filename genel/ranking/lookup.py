@@ -13,6 +13,7 @@ from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
 from genel.kb.titles import fold
 from genel.ranking.acronyms import definitions, initials_of
+from genel.ranking.people import other_forms
 from genel.ranking.spelling import inflections, near_forms, respell
 
 OWNS = int(Kind.TITLE | Kind.REDIRECT)  # the name leads to this entity on Wikipedia itself
@@ -136,7 +137,7 @@ class Lexicon:
     def _read(self, surface: str) -> Reading:
         form = fold(surface)
         inflected: dict[int, int] = {}
-        for other in inflections(surface[:200]):
+        for other in (*inflections(surface[:200]), *other_forms(surface[:200])):
             inflected |= self.kb.entities_of_form(other)
         partly = self.kb.entities_with_word(form)
         return Reading(surface, form, self.kb.entities_of_form(form), inflected, partly, self._trained.get(form, {}))
@@ -151,6 +152,8 @@ class Lexicon:
             and (near := near_forms(reading.form, words))
         ):
             return near[0]
+        if reading.surface in map(self.kb.title, islice(reading.named, 20)):
+            return None  # an obscure title is likelier than a typo that happens to spell it
         other_fame, form = self._near(reading.form)
         return form if not reading.names_something or other_fame > fame + _OBSCURE else None
 
