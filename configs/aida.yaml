@@ -18,9 +18,9 @@ review_examples: 110000
 family_examples: 40000
 closing_epochs: 3
 closing_share: 0.5
-stub_epochs: 4
-stub_examples: 120000
-stub_share: 0.7
+stub_epochs: 8
+stub_examples: 240000
+stub_share: 0.75
 
 batch_tokens: 2000
 learning_rate: 1.0e-3

@@ -51,9 +51,7 @@ class Lessons:
 
     def review(self, gold: Gold, preview: int = 0) -> Iterator[Document]:
         """The same documents, with harder examples from the KB. Each preview, counted from 1, has its own."""
-        mentions = {sort: share * self.recipe.review_examples for sort, share in _REVIEW.items()}
-        mentions |= {sort: share * self.recipe.family_examples for sort, share in _FAMILIES.items()}
-        return self._epochs(gold.training, self.recipe.review_epochs, mentions, self._random(3 + preview))
+        return self._epochs(gold.training, self.recipe.review_epochs, self._reviewed(), self._random(3 + preview))
 
     def closing(self, gold: Gold) -> Iterator[Document]:
         """The held-out documents, with some of the rest and of the KB so that those are not forgotten."""
@@ -66,13 +64,15 @@ class Lessons:
         return self._epochs(gold.held_out + replayed, recipe.closing_epochs, mentions, random)
 
     def stubs(self, gold: Gold) -> Iterator[Document]:
-        """With the whole corpus and half the review's examples, so that a name is not always taken as cut short."""
-        recipe = self.recipe
-        mentions = {sort: share * recipe.review_examples / 2 for sort, share in _REVIEW.items()}
-        mentions |= {sort: share * recipe.family_examples / 2 for sort, share in _FAMILIES.items()}
+        """With the whole corpus and a review's examples, so that a name is not always taken as cut short."""
+        recipe, mentions = self.recipe, self._reviewed()
         mentions["rivalled"] *= 2
         mentions["stubs"] = recipe.stub_examples
         return self._epochs(gold.training + gold.held_out, recipe.stub_epochs, mentions, self._random(100))
+
+    def _reviewed(self) -> dict[Sort, float]:
+        mentions = {sort: share * self.recipe.review_examples for sort, share in _REVIEW.items()}
+        return mentions | {sort: share * self.recipe.family_examples for sort, share in _FAMILIES.items()}
 
     def _cut_up(self, document: Document, random: Random) -> list[Document]:
         if random.random() >= self.recipe.sentence_rate:
