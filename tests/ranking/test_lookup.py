@@ -40,8 +40,16 @@ def test_inflections(surface, form):
 
 @pytest.mark.parametrize(
     ("surface", "form"),
-    [("Dan Rivers", "danielrivers"), ("Robert O'Hara", "bobohara"), ("Bob Lee", "bobklee"), ("Ann Mary Lee", None)]
-    + [("Susan Mary Lee", "susanlee"), ("Ted K. Lee", "edwardklee"), ("Bill of Rights", None), ("bill payment", None)],
+    [
+        ("Dan Rivers", "danielrivers"),
+        ("Robert O'Hara", "bobohara"),
+        ("Bob Lee", "bobklee"),
+        ("Ann Mary Lee", None),
+        ("Susan Mary Lee", "susanlee"),
+        ("Ted K. Lee", "edwardklee"),
+        ("Bill of Rights", None),
+        ("bill payment", None),
+    ],
 )
 def test_other_forms_of_a_persons_name(surface, form):
     forms = other_forms(surface)
