@@ -9,6 +9,7 @@ from genel.ranking.lookup import Reading, words_of
 from genel.ranking.topics import Topic, Topics, agreement, count_roots
 
 _CONFIDENT = 0.5
+_DOUBT = 0.02  # the weight of "none of them", unless a list of candidates rules that out
 
 
 class Context:
@@ -19,7 +20,7 @@ class Context:
         for proposal in proposals:
             surface = proposal.lookup.readings[0].surface
             candidates = max(proposal.candidates, key=lambda each: sum(c.probability for c in each.values()))
-            total = sum(candidate.probability for candidate in candidates.values()) + 0.02
+            total = sum(c.probability for c in candidates.values()) + (1e-9 if proposal.limited else _DOUBT)
             beliefs = self.beliefs.setdefault(surface, {})
             for entity, candidate in candidates.items():
                 beliefs[entity] = beliefs.get(entity, 0) + candidate.probability / total / repeats[surface]

@@ -9,14 +9,14 @@ from genel.ranking.evidence import FEATURES, Witness
 from genel.ranking.lookup import Lexicon
 
 
-def evidence_for_first(kb, text, *opinions):
+def evidence_for_first(kb, text, *opinions, limited=False):
     """Each opinion is, for each reading of a mention, the generator's probability of some titles."""
     document, lexicon = world.document(text), Lexicon(kb, {})
     lookups, compositions = lexicon.look_up(document), compose_titles(document, kb)
     proposals = [
         Proposal(
             lookups[surface],
-            False,
+            limited,
             [{kb.entity(title): Candidate(p, math.log(p)) for title, p in each.items()} for each in readings],
             compositions[surface],
         )
@@ -37,6 +37,13 @@ def test_a_topic_agrees_with_other_links_and_not_with_its_own(kb):
     parises = {"Paris": 0.9, "Paris, Texas": 0.05}
     france, texas = evidence_for_first(kb, "[Paris|] or [NYC|]", [parises], [{"New York City": 0.9}]).values()
     assert texas["topic_shared"] > france["topic_shared"] == 0
+
+
+@pytest.mark.parametrize(("limited", "vote"), [(False, 0), (True, 1)])
+def test_an_unlikely_title_votes_only_if_a_list_leaves_no_other(kb, limited, vote):
+    opinions = [{"Michael Jordan": 0.5}], [{"Michael Jordan": 1e-4}]
+    (features,) = evidence_for_first(kb, "[Jordan|] , or [His Airness|]", *opinions, limited=limited).values()
+    assert features["other_vote"] == pytest.approx(vote, abs=0.01)
 
 
 @pytest.mark.parametrize(("mended", "judged_as_mended"), [(0.95, True), (0.5, True), (0.001, False)])
