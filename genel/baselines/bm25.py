@@ -103,7 +103,7 @@ def _names(kb: KnowledgeBase) -> Texts:
 
 def _descriptions(kb: KnowledgeBase) -> Texts:
     """In the order of their entities."""
-    for entity in sorted({*np.flatnonzero(np.diff(kb.descriptions.start)).tolist(), *kb.changes.of_entity}):
+    for entity in sorted({*kb.described().tolist(), *kb.changes.of_entity}):
         yield entity, kb.description(entity)
 
 

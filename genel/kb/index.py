@@ -152,6 +152,10 @@ class KnowledgeBase:
         """The entities that share a statement with this one."""
         return self._neighbours[entity] if entity < self.built else self._neighbours.values[:0]
 
+    def described(self) -> np.ndarray:
+        """The built entities that have a description, the best known first. Removed ones are among them."""
+        return np.flatnonzero(np.diff(self.descriptions.start))
+
     def is_list(self, entity: int) -> bool:
         """Whether the page is, or looks like, a list of the things that share its name."""
         return bool(self.page.item(entity) & _LISTS)
@@ -205,7 +209,7 @@ class KnowledgeBase:
             "added": len(self) - self.built,
             "removed": len(self.hidden),
             **counts,
-            "descriptions": int(np.count_nonzero(np.diff(self.descriptions.start))),
+            "descriptions": len(self.described()),
             "popularity": self.manifest["popularity"],
             "tokenizer": self.manifest["tokenizer"]["name"],
             "bytes": sum(self.manifest["files"].values()),

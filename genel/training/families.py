@@ -11,7 +11,7 @@ import numpy as np
 
 from genel.kb.index import KnowledgeBase
 from genel.kb.titles import fold, label_of, stem_of
-from genel.training.noise import Piece
+from genel.training.noise import Piece, series
 from genel.training.phrases import MINOR_WORDS
 
 _TITLES_SCANNED = 600_000
@@ -119,7 +119,7 @@ class Families:
         """Things that go by the name of their place, and people by their surnames."""
         kb = self.kb
         kinds: dict[tuple[str, bool], list[tuple[str, int]]] = defaultdict(list)
-        for entity in np.flatnonzero(np.diff(kb.descriptions.start))[:_DESCRIPTIONS_SCANNED].tolist():
+        for entity in kb.described()[:_DESCRIPTIONS_SCANNED].tolist():
             label, description = label_of(kb.title(entity)), kb.description(entity)
             if entity in kb.hidden or "," in label or not is_plain(label) or not (kind := _KIND.search(description)):
                 continue
@@ -158,13 +158,13 @@ def set_out(mentions: list[tuple[str, str]], random: Random) -> list[Piece]:
     chance, columns = random.random(), random.randint(0, 4)
     if random.random() < 0.1:
         mentions = [(name.upper(), title) for name, title in mentions]
+    if chance >= 0.55:
+        return series(mentions)
     pieces: list[Piece] = []
     for place, mention in enumerate(mentions):
         if chance < 0.35:
             joint = "".join(f" {random.randint(0, 40)}" for _ in range(columns)) + "\n"
-        elif chance < 0.55:
-            joint = ". " if place % 2 else random.choice(_MATCHES)
         else:
-            joint = " and " if place == len(mentions) - 2 else ", "
+            joint = ". " if place % 2 else random.choice(_MATCHES)
         pieces += mention, joint
     return pieces[:-1]

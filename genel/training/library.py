@@ -22,7 +22,7 @@ def roots_of(text: str) -> list[str]:
 
 class Library:
     def __init__(self, kb: KnowledgeBase) -> None:
-        described = np.flatnonzero(np.diff(kb.descriptions.start))[:_DESCRIPTIONS].tolist()
+        described = kb.described()[:_DESCRIPTIONS].tolist()
         self._size, users = len(described), defaultdict(list)
         for entity in described:
             for root in roots_of(kb.description(entity)) if entity not in kb.hidden else ():
