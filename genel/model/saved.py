@@ -21,7 +21,7 @@ from genel.model.bart import Bart, Encoder, Shape
 from genel.model.precision import Precision
 from genel.storage import Store, cache_folder, checksum, digest
 
-MODEL = Store("model", version=3, command="genel train")
+MODEL = Store("model", version=4, command="genel train")
 _CACHE = Store("cache", version=1, command="genel predict")
 _CACHE_ENTRIES = 8
 

@@ -1,7 +1,7 @@
 """The features by which the ranker judges each candidate."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -46,7 +46,8 @@ _OF_MENTION = {
     "topic_shared": "topics",
     "topic_behind": "topics",
 }
-FEATURES = OF_NAME | _OF_MENTION
+OF_LIST = dict.fromkeys(("list_size", "fellow_namesakes", "fellow_extensions", "fellow_strangers"), "lists")
+FEATURES = OF_NAME | _OF_MENTION | OF_LIST
 _FLOOR = -25.0  # for log probabilities
 _NEARLY = 0.1  # as likely
 _ABSENT = Candidate()
@@ -56,6 +57,7 @@ _ABSENT = Candidate()
 class Evidence:
     entities: list[int]
     features: np.ndarray  # [entities, FEATURES]
+    limited: bool  # to a list that came with the mention
 
 
 class Witness:
@@ -100,6 +102,7 @@ class Witness:
         best_merit = next((fit.merit for fit in composition.fits.values()), 0.0)
         agreements = context.agreements(proposal, {entity: match.topic for entity, _, _, match, _ in judged})
         best_agreement = max(map(sum, agreements), default=0)
+        crowds = Counter(match.distance for _, _, _, match, _ in judged) if proposal.limited else None
         for (entity, which, candidate, match, title_score), agreement in zip(judged, agreements):
             probability = _log(candidate.probability)
             extras = match.extras
@@ -130,9 +133,10 @@ class Witness:
                     *_in_passage(match, composition),
                     *agreement,
                     sum(agreement) - best_agreement,
+                    *_in_list(match.distance, crowds),
                 )
             )
-        return Evidence(entities, np.array(rows, np.float32).reshape(len(entities), len(FEATURES)))
+        return Evidence(entities, np.array(rows, np.float32).reshape(len(entities), len(FEATURES)), proposal.limited)
 
 
 def _of_fit(fit: Fit | None, best_merit: float) -> tuple[float, ...]:
@@ -147,6 +151,13 @@ def _in_passage(match: Match, composition: Composition) -> tuple[float, ...]:
     counts = [composition.counts.get(word, 0) for word in match.key_extras]
     adjacent = share_of(match.key_pairs, composition.pairs)
     return sum(map(math.log1p, counts)) / len(counts), min(counts.count(0), 4), adjacent
+
+
+def _in_list(distance: int, crowds: Counter[int] | None) -> tuple[float, ...]:
+    """The more entities a list has that are as far from the mention, the less it says for each."""
+    if crowds is None:
+        return 0, 0, 0, 0
+    return math.log(crowds.total()), *(math.log(crowds[distance]) * (distance == each) for each in range(3))
 
 
 def _identity(proposal: Proposal) -> tuple[int, ...]:

@@ -64,6 +64,7 @@ class Match:
     key_extras: tuple[str, ...]
     key_pairs: tuple[tuple[str, str], ...]  # neighbours in the title, of which one at least is such an extra
     topic: Topic
+    distance: int  # 0 if the mention names the entity, 1 if the title has all its words, and otherwise 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,13 +95,14 @@ class Matcher:
         prominence, description = kb.prominence.item(entity), kb.description(entity)
         own, keys, rarity = key_words(surface), key_words(title), self.topics.rarity
         key_extras = tuple([word for word in keys if word not in own])
+        covered = share_of(words, title_words)
         features = (
             capitalised(surface) == title,
             forms[title] == reading.form,
             forms[label] == reading.form,
             forms[stem] == reading.form,
             bool(reading.inflected.get(entity, 0) & NOT_ALIAS),
-            share_of(words, title_words),
+            covered,
             share_of(stem_words, words),
             words[-1:] == stem_words[-1:],
             initials_of(label) == reading.form,
@@ -131,7 +133,8 @@ class Matcher:
         described = frozenset([w for w in words_of(description) if len(w) > 3 and w not in words])
         key_pairs = tuple([pair for pair in pairwise(keys) if pair[0] not in own or pair[1] not in own])
         topic = self.topics.of(title, description, without=own)
-        return Match(features, stem, stem != title, extras, described, key_extras, key_pairs, topic)
+        distance = 0 if kind or entity in reading.inflected else 1 if covered == 1 else 2
+        return Match(features, stem, stem != title, extras, described, key_extras, key_pairs, topic, distance)
 
     def _describe(self, surface: str) -> _Name:
         kb, reading = self.kb, self.lexicon.read(surface)

@@ -121,6 +121,6 @@ def _dense(run: Run, lexicon: Lexicon) -> Dense:
 
 def _calibrate(name: str, baseline: Baseline, gold: Gold, run: Run) -> dict[str, Any]:
     seed = run.trainer.recipe.seed
-    trials = list(run_trials(baseline.over, baseline.kb, count_labels(gold.training), gold.held_out, Random(seed + 2)))
+    trials = run_trials(baseline.over, baseline.kb, count_labels(gold.training), gold.held_out, Random(seed + 2))
     ranker, run.manifest.setdefault("thresholds", {})[name] = calibrate(name, trials, seed)
     return ranker.to_json()

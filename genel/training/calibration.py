@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 
 from genel.progress import console
-from genel.ranking.evidence import FEATURES
+from genel.ranking.evidence import FEATURES, OF_LIST
 from genel.ranking.ranker import Ranker
 from genel.ranking.thresholds import linkable_threshold, open_threshold, smoothed
 from genel.training.trials import Trial
 
-_WEIGHTS = {"clean": 1.0, "incomplete": 0.5, "noisy": 0.4, "swapped": 0.5, "listed": 0.3, "from the KB": 0.1}
-_WEIGHTS |= {"articles": 0.2, "nicknames": 0.5, "rivalled": 0.8, "sentences": 0.3}
+_WEIGHTS = {"clean": 1.0, "incomplete": 0.5, "noisy": 0.4, "swapped": 0.5, "from the KB": 0.1, "articles": 0.2}
+_WEIGHTS |= {"nicknames": 0.5, "rivalled": 0.8, "sentences": 0.3, "close lists": 1.0, "loose lists": 1.0}
 _UNSEEN_WEIGHT = 1.3  # users' text has more new entities than the corpus's last pages do
 _ABSENT_WEIGHT = 0.2  # of a mention whose entity was taken out of the KB
 _EARLY_WEIGHT = 0.7  # of a trial after a preview
@@ -27,7 +27,7 @@ _POORER_WEIGHT = 0.15
 _PRIOR = {"behind": 1.0, "probability": -1.0}  # with little to learn from, follow the generator
 _PRIOR_BIAS = 3.0
 _UNITS, _STEPS = 48, 120
-_PENALTY = 35.0  # on squared weights, in mentions' worth of loss
+_PENALTY, _LIST_PENALTY = 35.0, 100.0  # on squared weights, in mentions' worth of loss
 
 
 def calibrate(name: str, trials: Sequence[Trial], seed: int) -> tuple[Ranker, dict[str, dict[str, float]]]:
@@ -40,8 +40,19 @@ def calibrate(name: str, trials: Sequence[Trial], seed: int) -> tuple[Ranker, di
 
 
 def fit_ranker(trials: Sequence[Trial], seed: int, without: Collection[str] = ()) -> Ranker:
-    """Minimise the cross-entropy of the right candidate, or of "none" where it is missing. `without` names groups."""
+    """`without` names groups of features."""
     names = [name for name, group in FEATURES.items() if group not in without]
+    free = [trial for trial in trials if not trial.evidence.limited]
+    ranker = _fit(free, [name for name in names if name not in OF_LIST], seed)
+    listed = [trial for trial in trials if trial.evidence.limited and trial.evidence.entities]
+    return replace(ranker, for_lists=_fit(listed, names, seed, ranker)) if listed else ranker
+
+
+def _fit(trials: Sequence[Trial], names: list[str], seed: int, base: Ranker | None = None) -> Ranker:
+    """Minimise the cross-entropy of the right candidate, or of "none" where it is missing.
+
+    With a `base`, the result is what to add to its logits, and so is next to nothing where trials are few.
+    """
     table = np.concatenate([trial.evidence.features for trial in trials])
     features = torch.from_numpy(table[:, [list(FEATURES).index(name) for name in names]])
     counts = torch.tensor([len(trial.evidence.entities) for trial in trials])
@@ -54,28 +65,30 @@ def fit_ranker(trials: Sequence[Trial], seed: int, without: Collection[str] = ()
 
     random = torch.Generator().manual_seed(seed)
     mean, spread = features.mean(0), features.std(0, correction=0).clamp(min=0.25)
-    prior = torch.tensor([_PRIOR.get(name, 0.0) for name in names])
+    prior = torch.tensor([0.0 if base else _PRIOR.get(name, 0.0) for name in names])
+    prior_bias, strength = (0.0, _LIST_PENALTY) if base else (_PRIOR_BIAS, _PENALTY)
+    given = base.judge([trial.evidence for trial in trials]) if base else 0.0
     hidden = torch.randn(len(names), _UNITS, generator=random) * 0.1
     fitted = Ranker(names, hidden, *(torch.zeros(size) for size in (_UNITS, _UNITS, len(names), ())))
     parameters = [value.requires_grad_() for value in vars(fitted).values() if isinstance(value, Tensor)]
 
     def on_raw_features() -> Ranker:
         hidden, direct = fitted.hidden / spread[:, None], fitted.direct / spread
-        bias = fitted.bias + _PRIOR_BIAS - mean @ direct
+        bias = fitted.bias + prior_bias - mean @ direct
         return Ranker(names, hidden, fitted.hidden_bias - mean @ hidden, fitted.output, direct + prior, bias)
 
     optimizer = torch.optim.Adam(parameters, 0.03)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, _STEPS)
     for _ in range(_STEPS):
         view = torch.multinomial(odds, len(trials), replacement=True, generator=random)
-        logits = on_raw_features().logits(features * views[view[trial_of]])
+        logits = given + on_raw_features().logits(features * views[view[trial_of]])
         zeros = torch.zeros(len(trials))
         losses = zeros.index_add(0, trial_of, logits.clamp(max=60).exp()).log1p() - zeros.index_add(
             0, trial_of, logits * is_gold
         )
         penalty = sum(value.square().sum() for value in (fitted.hidden, fitted.output, fitted.direct))
         optimizer.zero_grad()
-        ((losses @ weights + _PENALTY * penalty) / weights.sum()).backward()
+        ((losses @ weights + strength * penalty) / weights.sum()).backward()
         optimizer.step()
         schedule.step()
     with torch.no_grad():

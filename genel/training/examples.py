@@ -28,7 +28,7 @@ class Lessons:
     """Mixes the corpus, varied anew in each epoch, with examples from the KB."""
 
     def __init__(self, recipe: Recipe, kb: KnowledgeBase, vocabulary: Vocabulary, corpus: Sequence[Document]) -> None:
-        self.recipe = recipe
+        self.recipe, self.corpus = recipe, corpus
         self.swapper = Swapper(kb, corpus) if recipe.swap_rate else None
         wanted = recipe.kb_examples or recipe.contested_examples or recipe.review_examples or recipe.family_examples
         self.maker = ExampleMaker(kb, vocabulary, corpus) if wanted or recipe.stub_examples else None

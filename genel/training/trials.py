@@ -13,6 +13,7 @@ from genel.ranking.candidates import Proposing
 from genel.ranking.evidence import Evidence, Witness
 from genel.ranking.lookup import Lexicon
 from genel.training.examples import Lessons
+from genel.training.lists import Lister
 from genel.training.noise import add_noise, sentences_of
 
 _DROPPED = 0.2  # of the entities, where the KB is made incomplete
@@ -38,7 +39,7 @@ def run_trials(
     random: Random,
     lessons: Lessons | None = None,
     early: bool = False,
-) -> Iterator[Trial]:
+) -> list[Trial]:
     mentions, clean = 0, []
     for document in held_out:
         if mentions < _MAX_MENTIONS:
@@ -48,15 +49,17 @@ def run_trials(
     if not early:
         conditions["noisy"] = kb, [add_noise(document, _NOISE_RATE, random) for document in clean]
     if lessons and not early:
-        lexicon = Lexicon(kb, labels)
-        conditions["listed"] = kb, [_with_lists(document, lexicon) for document in clean]
         conditions |= {name: (kb, documents) for name, documents in _made_up(lessons, clean, mentions, random)}
     if lessons and lessons.recipe.sentence_rate:
         sentences = (sentence for document in clean for sentence in sentences_of(document))
         conditions["sentences"] = kb, [add_noise(sentence, _NOISE_RATE / 2, random) for sentence in sentences]
+    trials: list[Trial] = []
     for condition, (view, documents) in conditions.items():
-        for trial in try_documents(open_proposer(Lexicon(view, labels)), documents, condition):
-            yield replace(trial, early=early)
+        trials += try_documents(open_proposer(Lexicon(view, labels)), documents, condition)
+    if lessons:
+        found = (trial.evidence.entities for trial in trials if trial.condition == "clean")
+        trials += [*_try_lists(open_proposer(Lexicon(kb, labels)), clean, found, lessons.corpus, random)]
+    return [replace(trial, early=early) for trial in trials]
 
 
 def _made_up(
@@ -85,14 +88,18 @@ def try_documents(proposer: Proposing, documents: Sequence[Document], condition:
     return chain.from_iterable(map_in_lanes(try_chunk, chunked(documents, proposer.chunk_tokens)))
 
 
-def _with_lists(document: Document, lexicon: Lexicon) -> Document:
-    """Candidates as an alias table would give them, the gold among them."""
-    lists = []
-    for mention in document.mentions:
-        reading = lexicon.read(document.surface(mention))
-        rivals = map(lexicon.kb.title, [*islice(reading.named, 12), *reading.trained, *islice(reading.partly, 4)])
-        lists.append(tuple(sorted({str(mention.title), *rivals})))
-    return document.limited_to(lists)
+def _try_lists(
+    proposer: Proposing,
+    documents: Sequence[Document],
+    found: Iterator[list[int]],
+    corpus: Sequence[Document],
+    random: Random,
+) -> Iterator[Trial]:
+    """`found` has the candidates that each mention got with no list."""
+    lister = Lister(proposer.lexicon, corpus)
+    yield from try_documents(proposer, [lister.listed(document, random) for document in documents], "close lists")
+    loose = [lister.listed(document, random, list(islice(found, len(document.mentions)))) for document in documents]
+    yield from try_documents(proposer, loose, "loose lists")
 
 
 def drop_entities(kb: KnowledgeBase, documents: Sequence[Document], random: Random) -> KnowledgeBase:
