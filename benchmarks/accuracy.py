@@ -40,6 +40,7 @@ def main(
         return list(try_documents(proposer, sets[name], name))
 
     print("| Set | Mentions | Accuracy | Seen | Unseen | No ranker | Gold is a candidate | Calibration error |")
+    whole = {}
     for name in only or sets:
         trials = trials_of(name)
         scores, right = answers(trials, linker.ranker)
@@ -47,16 +48,15 @@ def main(
         offered = [trial.gold in trial.evidence.entities for trial in trials]
         cells = " | ".join(map(_percent, (right, right[seen], right[~seen], answers(trials, None)[1], offered)))
         print(f"| {name} | {len(trials):,} | {cells} | {calibration_error(scores, right):.3f} |", flush=True)
-        if name == "testa":
-            whole = right
-    if "testa" in (only or sets):
-        trials = trials_of("testa", incomplete=True)
+        whole[name] = right
+    for name in filter(whole.__contains__, ("testa", "testa, candidates")):
+        trials = trials_of(name, incomplete=True)
         scores, right = answers(trials, linker.ranker)
         absent, answered = np.array([trial.gold is None for trial in trials]), scores >= linker.threshold
         print(
-            f"testa without a fifth of its entities, open threshold {linker.threshold:.2f}: "
+            f"{name} without a fifth of its entities, open threshold {linker.threshold:.2f}: "
             f"{_percent(~answered[absent])} of their mentions are NOT_FOUND; "
-            f"the others go from {_percent(whole[~absent])} to {_percent((right & answered)[~absent])}"
+            f"the others go from {_percent(whole[name][~absent])} to {_percent((right & answered)[~absent])}"
         )
 
 

@@ -17,6 +17,7 @@ def load_sets(data: Path, held_back: bool) -> dict[str, list[Document]]:
         listed = _read(data / "aida" / f"{split}-candidates.jsonl")
         sets[split] = [document.limited_to(repeat(None)) for document in listed]
         sets[f"{split}, candidates"] = listed
+        sets[f"{split}, pooled candidates"] = _pooled(listed)
     for name in ("msnbc", "wned-wiki", "reddit-posts", "rss500")[: 4 if held_back else 2]:
         sets[name] = _read(data / "other" / f"{name}.jsonl")
     sets["msnbc, GENRE's candidates"] = list(read_documents(data / "other" / "msnbc-kilt.jsonl"))
@@ -24,6 +25,15 @@ def load_sets(data: Path, held_back: bool) -> dict[str, list[Document]]:
     sets["testa, lower case"] = [rewrite(d, lambda name, title: (name.lower(), title)) for d in sets["testa"]]
     sets["testa, typos"] = [rewrite(d, lambda name, title: (typo(name, random), title)) for d in sets["testa"]]
     return sets
+
+
+def _pooled(documents: list[Document]) -> list[Document]:
+    """One list for each name, as a table would have: what any of its mentions lists, in any letter case."""
+    table: dict[str, set[str]] = {}
+    for document in documents:
+        for mention in document.mentions:
+            table.setdefault(document.surface(mention).lower(), set()).update(mention.candidates or ())
+    return [d.limited_to(tuple(sorted(table[d.surface(m).lower()])) for m in d.mentions) for d in documents]
 
 
 def _read(path: Path) -> list[Document]:

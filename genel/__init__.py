@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from genel.linker import Linker
     from genel.tagger import Tagger
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "Alternative",
     "Document",

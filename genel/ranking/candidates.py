@@ -14,6 +14,7 @@ from genel.ranking.lookup import NOT_ALIAS, OWNS, Lexicon, Lookup, Reading
 from genel.search.requests import Guide, Hypotheses, Request
 
 _SLACK = 3.0  # for the few titles that a mention most plainly names
+_LIST_SLACK = 7.0  # a listed title may be right though the generator has never heard of it
 _MOST_LOST = 0.95
 # A name is shared out by popularity times these: for a title or a redirect, and for an alias. A label's is 1.
 _OWNER_CLAIM, _ALIAS_CLAIM = 20.0, 0.5
@@ -78,7 +79,7 @@ class Planner:
             composed = proposal.composition.best() if reading is lookup.readings[0] else []
             slacks = dict.fromkeys(composed, 0.0) | self._named_outright(reading, lookup)
         else:
-            slacks = {entity: _SLACK for entity in map(self.kb.entity, limit) if entity is not None}
+            slacks = {entity: _LIST_SLACK for entity in map(self.kb.entity, limit) if entity is not None}
         guides = [Guide(self._tokens(entity), slack) for entity, slack in slacks.items()]
         return Plan(list(slacks), Request(guides, free=limit is None), lookup.ruled_out if limit is None else set())
 

@@ -67,7 +67,6 @@ def _fit(trials: Sequence[Trial], names: list[str], seed: int, base: Ranker | No
     mean, spread = features.mean(0), features.std(0, correction=0).clamp(min=0.25)
     prior = torch.tensor([0.0 if base else _PRIOR.get(name, 0.0) for name in names])
     prior_bias, strength = (0.0, _LIST_PENALTY) if base else (_PRIOR_BIAS, _PENALTY)
-    given = base.judge([trial.evidence for trial in trials]) if base else 0.0
     hidden = torch.randn(len(names), _UNITS, generator=random) * 0.1
     fitted = Ranker(names, hidden, *(torch.zeros(size) for size in (_UNITS, _UNITS, len(names), ())))
     parameters = [value.requires_grad_() for value in vars(fitted).values() if isinstance(value, Tensor)]
@@ -81,7 +80,10 @@ def _fit(trials: Sequence[Trial], names: list[str], seed: int, base: Ranker | No
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, _STEPS)
     for _ in range(_STEPS):
         view = torch.multinomial(odds, len(trials), replacement=True, generator=random)
-        logits = given + on_raw_features().logits(features * views[view[trial_of]])
+        shown = features * views[view[trial_of]]
+        logits = on_raw_features().logits(shown)
+        if base:
+            logits = logits + base.logits(shown[:, list(map(names.index, base.features))])
         zeros = torch.zeros(len(trials))
         losses = zeros.index_add(0, trial_of, logits.clamp(max=60).exp()).log1p() - zeros.index_add(
             0, trial_of, logits * is_gold

@@ -13,7 +13,7 @@ Groups = tuple[list[int], list[int]]  # of entities, the best known first
 _SIZES = (5, 15, 30, 50)  # the most namesakes in a list
 _STRANGERS = 0.3  # of that size, from each group
 _FOUND = 0.2  # of the candidates that the search finds with no list
-_UNLISTED = 0.02  # the chance that a table lacks the right entity
+_UNLISTED = 0.04  # the chance that a table lacks the right entity
 _LONGER_FORMS, _NEIGHBOURS = 400, 200  # that are drawn from
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from random import Random
 
 from genel.batches import chunked
@@ -57,8 +57,8 @@ def run_trials(
     for condition, (view, documents) in conditions.items():
         trials += try_documents(open_proposer(Lexicon(view, labels)), documents, condition)
     if lessons:
-        found = (trial.evidence.entities for trial in trials if trial.condition == "clean")
-        trials += [*_try_lists(open_proposer(Lexicon(kb, labels)), clean, found, lessons.corpus, random)]
+        found = [trial.evidence.entities for trial in trials if trial.condition == "clean"]
+        trials += _try_lists(open_proposer(Lexicon(kb, labels)), clean, found, lessons, random)
     return [replace(trial, early=early) for trial in trials]
 
 
@@ -89,16 +89,13 @@ def try_documents(proposer: Proposing, documents: Sequence[Document], condition:
 
 
 def _try_lists(
-    proposer: Proposing,
-    documents: Sequence[Document],
-    found: Iterator[list[int]],
-    corpus: Sequence[Document],
-    random: Random,
+    proposer: Proposing, clean: Sequence[Document], found: Sequence[list[int]], lessons: Lessons, random: Random
 ) -> Iterator[Trial]:
-    """`found` has the candidates that each mention got with no list."""
-    lister = Lister(proposer.lexicon, corpus)
+    """`found` has the candidates that each clean mention got with no list."""
+    lister, left = Lister(proposer.lexicon, lessons.corpus), chain(found, repeat([]))
+    documents = [*clean, *(lessons.varied(document, 1.0, random) for document in clean if lessons.swapper)]
     yield from try_documents(proposer, [lister.listed(document, random) for document in documents], "close lists")
-    loose = [lister.listed(document, random, list(islice(found, len(document.mentions)))) for document in documents]
+    loose = [lister.listed(document, random, list(islice(left, len(document.mentions)))) for document in documents]
     yield from try_documents(proposer, loose, "loose lists")
 
 

@@ -5,7 +5,7 @@ import world
 
 from genel.ranking.candidates import Candidate, Proposal
 from genel.ranking.composing import compose_titles
-from genel.ranking.evidence import FEATURES, Witness
+from genel.ranking.evidence import FEATURES, OF_LIST, Witness
 from genel.ranking.lookup import Lexicon
 
 
@@ -44,6 +44,14 @@ def test_an_unlikely_title_votes_only_if_a_list_leaves_no_other(kb, limited, vot
     opinions = [{"Michael Jordan": 0.5}], [{"Michael Jordan": 1e-4}]
     (features,) = evidence_for_first(kb, "[Jordan|] , or [His Airness|]", *opinions, limited=limited).values()
     assert features["other_vote"] == pytest.approx(vote, abs=0.01)
+
+
+def test_a_listed_entity_is_counted_with_those_as_far_from_the_mention(kb):
+    opinion = [dict.fromkeys(("Paris", "Paris, Texas", "France", "Texas", "Earth"), 0.1)]
+    listed, free = (evidence_for_first(kb, "[Paris|]", opinion, limited=limited) for limited in (True, False))
+    assert [math.exp(listed["Paris"][name]) for name in OF_LIST] == pytest.approx([5, 2, 1, 1])
+    assert [math.exp(listed["Earth"][name]) for name in OF_LIST] == pytest.approx([5, 1, 1, 3])
+    assert not any(features[name] for features in free.values() for name in OF_LIST)
 
 
 @pytest.mark.parametrize(("mended", "judged_as_mended"), [(0.95, True), (0.5, True), (0.001, False)])
