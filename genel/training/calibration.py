@@ -51,7 +51,7 @@ def fit_ranker(trials: Sequence[Trial], seed: int, without: Collection[str] = ()
 def _fit(trials: Sequence[Trial], names: list[str], seed: int, base: Ranker | None = None) -> Ranker:
     """Minimise the cross-entropy of the right candidate, or of "none" where it is missing.
 
-    With a `base`, the result is what to add to its logits, and so is next to nothing where trials are few.
+    With a `base`, the result is what to add to its logits, which keeps its order where trials are few.
     """
     table = np.concatenate([trial.evidence.features for trial in trials])
     features = torch.from_numpy(table[:, [list(FEATURES).index(name) for name in names]])
