@@ -68,7 +68,7 @@ def _fit(trials: Sequence[Trial], names: list[str], seed: int, base: Ranker | No
     prior = torch.tensor([0.0 if base else _PRIOR.get(name, 0.0) for name in names])
     prior_bias, strength = (0.0, _LIST_PENALTY) if base else (_PRIOR_BIAS, _PENALTY)
     hidden = torch.randn(len(names), _UNITS, generator=random) * 0.1
-    fitted = Ranker(names, hidden, *(torch.zeros(size) for size in (_UNITS, _UNITS, len(names), ())))
+    fitted = Ranker(names, hidden, torch.zeros(_UNITS), torch.zeros(_UNITS), torch.zeros(len(names)), torch.zeros(()))
     parameters = [value.requires_grad_() for value in vars(fitted).values() if isinstance(value, Tensor)]
 
     def on_raw_features() -> Ranker:
