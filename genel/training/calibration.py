@@ -62,6 +62,10 @@ def _fit(trials: Sequence[Trial], names: list[str], seed: int, base: Ranker | No
     # A poorer KB leaves some groups at zero. At each step, a few trials are seen as one of those would show them.
     views = torch.tensor([[FEATURES[name] not in lacking for name in names] for lacking in (*_POORER_KBS, ())]).float()
     odds = torch.tensor([_POORER_WEIGHT / len(_POORER_KBS)] * len(_POORER_KBS) + [1 - _POORER_WEIGHT])
+    given = torch.zeros(len(features), len(views))  # [candidates, views]
+    if base:
+        columns = list(map(names.index, base.features))
+        given = torch.stack([base.logits((features * view)[:, columns]) for view in views], 1)
 
     random = torch.Generator().manual_seed(seed)
     mean, spread = features.mean(0), features.std(0, correction=0).clamp(min=0.25)
@@ -79,11 +83,8 @@ def _fit(trials: Sequence[Trial], names: list[str], seed: int, base: Ranker | No
     optimizer = torch.optim.Adam(parameters, 0.03)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, _STEPS)
     for _ in range(_STEPS):
-        view = torch.multinomial(odds, len(trials), replacement=True, generator=random)
-        shown = features * views[view[trial_of]]
-        logits = on_raw_features().logits(shown)
-        if base:
-            logits = logits + base.logits(shown[:, list(map(names.index, base.features))])
+        view = torch.multinomial(odds, len(trials), replacement=True, generator=random)[trial_of]
+        logits = on_raw_features().logits(features * views[view]) + given.gather(1, view[:, None])[:, 0]
         zeros = torch.zeros(len(trials))
         losses = zeros.index_add(0, trial_of, logits.clamp(max=60).exp()).log1p() - zeros.index_add(
             0, trial_of, logits * is_gold

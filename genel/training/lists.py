@@ -1,12 +1,11 @@
 """Makes up lists of candidates, as a table of names would give them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, islice
 from random import Random
 
 from genel.documents import Document
-from genel.kb.titles import fold
 from genel.ranking.lookup import Lexicon, words_of
 
 Groups = tuple[list[int], list[int]]  # of entities, the best known first
@@ -18,12 +17,9 @@ _LONGER_FORMS, _NEIGHBOURS = 400, 200  # that are drawn from
 
 
 class Lister:
-    def __init__(self, lexicon: Lexicon, corpus: Iterable[Document]) -> None:
+    def __init__(self, lexicon: Lexicon) -> None:
+        """The lexicon has the whole corpus's labels, since a table knows what a name means elsewhere."""
         self.lexicon, self.kb = lexicon, lexicon.kb
-        self._meant: dict[str, set[str]] = {}  # titles, by form
-        for document in corpus:
-            for mention in document.mentions:
-                self._meant.setdefault(fold(document.surface(mention)), set()).add(str(mention.title))
         self._namesakes = lru_cache(10_000)(self._find_namesakes)
 
     def listed(self, document: Document, random: Random, found: Sequence[Sequence[int]] | None = None) -> Document:
@@ -40,7 +36,7 @@ class Lister:
                 if found is not None:
                     titles |= self._draw(self._strangers(surface), int(_STRANGERS * size), random)
                     titles |= {self.kb.title(entity) for entity in found[number] if random.random() < _FOUND}
-                    titles |= self._meant.get(fold(surface), set())
+                    titles.update(map(self.kb.title, self.lexicon.read(surface).trained))
                 table[surface] = titles, random.random() < _UNLISTED
             (titles, unlisted), gold = table[surface], {str(mention.title)}
             lists.append(tuple(sorted(titles - gold if unlisted else titles | gold)))

@@ -13,6 +13,7 @@ from genel.ranking.candidates import Proposing
 from genel.ranking.evidence import Evidence, Witness
 from genel.ranking.lookup import Lexicon
 from genel.training.examples import Lessons
+from genel.training.gold import count_labels
 from genel.training.lists import Lister
 from genel.training.noise import add_noise, sentences_of
 
@@ -92,7 +93,7 @@ def _try_lists(
     proposer: Proposing, clean: Sequence[Document], found: Sequence[list[int]], lessons: Lessons, random: Random
 ) -> Iterator[Trial]:
     """`found` has the candidates that each clean mention got with no list."""
-    lister, left = Lister(proposer.lexicon, lessons.corpus), chain(found, repeat([]))
+    lister, left = Lister(Lexicon(proposer.lexicon.kb, count_labels(lessons.corpus))), chain(found, repeat([]))
     documents = [*clean, *(lessons.varied(document, 1.0, random) for document in clean if lessons.swapper)]
     yield from try_documents(proposer, [lister.listed(document, random) for document in documents], "close lists")
     loose = [lister.listed(document, random, list(islice(left, len(document.mentions)))) for document in documents]

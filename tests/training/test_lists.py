@@ -9,6 +9,7 @@ from genel.ranking.evidence import FEATURES, OF_LIST, Evidence
 from genel.ranking.lookup import Lexicon
 from genel.ranking.ranker import Ranker
 from genel.training.calibration import answers, fit_ranker
+from genel.training.gold import count_labels
 from genel.training.lists import Lister
 from genel.training.trials import Trial
 
@@ -16,7 +17,7 @@ CORPUS = [world.document("[Paris|Paris, Texas] and [Paris|Paris, Texas]"), world
 
 
 def lists(kb, found=None):
-    lister = Lister(Lexicon(kb, {}), CORPUS)
+    lister = Lister(Lexicon(kb, count_labels(CORPUS)))
     return [[m.candidates for m in lister.listed(CORPUS[0], Random(seed), found).mentions] for seed in range(200)]
 
 
