@@ -11,13 +11,13 @@ import typer
 from benchmarks.sets import load_sets
 from genel import Linker
 from genel.assets import DEFAULT_MODEL
+from genel.candidates.lookup import Lexicon
 from genel.evaluation.statistics import calibration_error
+from genel.inference.generator import CandidateGenerator
 from genel.model.saved import SavedModel
-from genel.proposer import Proposer
-from genel.ranking.lookup import Lexicon
 from genel.search.requests import Settings
-from genel.training.calibration import answers
-from genel.training.trials import Trial, drop_entities, try_documents
+from genel.training.ranker.fitting import answers
+from genel.training.ranker.samples import Sample, drop_entities, samples_of
 
 
 def main(
@@ -34,25 +34,27 @@ def main(
     linker, saved, settings = Linker.load(model, kb, precision=precision), SavedModel(model), Settings(beams, margin)
     sets = load_sets(data, held_back)
 
-    def trials_of(name: str, incomplete: bool = False) -> list[Trial]:
+    def samples_named(name: str, incomplete: bool = False) -> list[Sample]:
         view = drop_entities(linker.kb, sets[name], Random(0)) if incomplete else linker.kb
-        proposer = Proposer(linker.proposer.generator, Lexicon(view, saved.read("labels")), settings)
-        return list(try_documents(proposer, sets[name], name))
+        candidate_source = CandidateGenerator(
+            linker.candidate_source.generator, Lexicon(view, saved.read("labels")), settings
+        )
+        return list(samples_of(candidate_source, sets[name], name))
 
     print("| Set | Mentions | Accuracy | Seen | Unseen | No ranker | Gold is a candidate | Calibration error |")
     whole = {}
     for name in only or sets:
-        trials = trials_of(name)
-        scores, right = answers(trials, linker.ranker)
-        seen = np.array([trial.seen for trial in trials])
-        offered = [trial.gold in trial.evidence.entities for trial in trials]
-        cells = " | ".join(map(_percent, (right, right[seen], right[~seen], answers(trials, None)[1], offered)))
-        print(f"| {name} | {len(trials):,} | {cells} | {calibration_error(scores, right):.3f} |", flush=True)
+        samples = samples_named(name)
+        scores, right = answers(samples, linker.ranker)
+        seen = np.array([sample.seen for sample in samples])
+        offered = [sample.gold in sample.evidence.entities for sample in samples]
+        cells = " | ".join(map(_percent, (right, right[seen], right[~seen], answers(samples, None)[1], offered)))
+        print(f"| {name} | {len(samples):,} | {cells} | {calibration_error(scores, right):.3f} |", flush=True)
         whole[name] = right
     for name in filter(whole.__contains__, ("testa", "testa, candidates")):
-        trials = trials_of(name, incomplete=True)
-        scores, right = answers(trials, linker.ranker)
-        absent, answered = np.array([trial.gold is None for trial in trials]), scores >= linker.threshold
+        samples = samples_named(name, incomplete=True)
+        scores, right = answers(samples, linker.ranker)
+        absent, answered = np.array([sample.gold is None for sample in samples]), scores >= linker.threshold
         print(
             f"{name} without a fifth of its entities, open threshold {linker.threshold:.2f}: "
             f"{_percent(~answered[absent])} of their mentions are NOT_FOUND; "

@@ -5,7 +5,7 @@ import sys
 import time
 from dataclasses import dataclass
 
-from genel.process import PeakMemory
+from genel.runtime.memory import PeakMemory
 
 
 @dataclass(frozen=True)

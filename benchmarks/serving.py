@@ -17,7 +17,7 @@ import typer
 from benchmarks.interfaces import record_of, write_documents
 from benchmarks.processes import run_genel
 from genel.formats import read_documents
-from genel.process import PeakMemory
+from genel.runtime.memory import PeakMemory
 
 
 def main(test: Path, kb: Path = Path("kb"), clients: int = 32, seconds: int = 60) -> None:

@@ -7,7 +7,7 @@ from random import Random
 
 from genel import Document
 from genel.formats import jsonl, read_documents
-from genel.training.noise import rewrite, typo
+from genel.training.augment.noise import rewrite, typo
 
 
 def load_sets(data: Path, held_back: bool) -> dict[str, list[Document]]:

@@ -21,7 +21,7 @@ def main(test: Path, kb: Path = Path("kb"), precision: str = "auto") -> None:
     documents = list(read_documents(test))
     mentions = [(document, mention) for document in documents for mention in document.mentions]
     linker = Linker.load(kb=kb, precision=precision)  # which also fills the cache of merged weights
-    device = linker.proposer.generator.bart.device
+    device = linker.candidate_source.generator.bart.device
     with TemporaryDirectory() as folder:
         cost = run_genel("predict", test, "--kb", kb, "--precision", precision, "--out", Path(folder) / "out.csv")
     ours = cost.seconds / len(mentions)

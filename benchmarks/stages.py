@@ -9,19 +9,19 @@ from unittest.mock import patch
 
 import torch
 
-from genel import Document, Linker, proposer
+from genel import Document, Linker, candidate_source
+from genel.candidates.lookup import Lexicon
+from genel.candidates.sets import Planner
 from genel.model.bart import Bart
-from genel.ranking.candidates import Planner
-from genel.ranking.evidence import Witness
-from genel.ranking.lookup import Lexicon
+from genel.ranking.evidence import FeatureExtractor
 
 _STAGES = {
-    "lookup": [(Lexicon, "look_up"), (proposer, "compose_titles"), (Planner, "plan")],
-    "windows": [(proposer, "cut_windows")],
+    "lookup": [(Lexicon, "look_up"), (candidate_source, "compose_titles"), (Planner, "plan")],
+    "windows": [(candidate_source, "cut_windows")],
     "encoder": [(Bart, "encode")],
     "decoder": [(Bart, "decode")],
     "output layer": [(Bart, "logits")],
-    "ranking": [(Planner, "pool"), (Witness, "gather")],
+    "ranking": [(Planner, "pool"), (FeatureExtractor, "gather")],
 }
 
 
@@ -29,7 +29,7 @@ def profile(linker: Linker, documents: Sequence[Document]) -> tuple[dict[str, fl
     """Each stage's share of the time, and the operations of the linear layers for each mention."""
     seconds: dict[str, float] = Counter()
     operations = 0
-    bart = linker.proposer.generator.bart
+    bart = linker.candidate_source.generator.bart
 
     def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def run(*arguments: Any) -> Any:
@@ -65,7 +65,7 @@ def profile(linker: Linker, documents: Sequence[Document]) -> tuple[dict[str, fl
 @torch.inference_mode()
 def product_rate(linker: Linker) -> float:
     """Operations a second of one of the model's own layers on a large batch: the most that it could reach."""
-    bart = linker.proposer.generator.bart
+    bart = linker.candidate_source.generator.bart
     layer, rows = bart.encoder.layers[0].up, 2048 if bart.device.type == "cpu" else 65536
     states = bart.embedding.weight.new_empty(rows, bart.shape.width).normal_()
     times = []

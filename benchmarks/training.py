@@ -11,9 +11,10 @@ from accelerate import Accelerator
 from genel.kb.index import KnowledgeBase
 from genel.kb.vocabulary import Vocabulary
 from genel.model.backbone import LINEAR_LAYERS, load_for
-from genel.process import reuse_memory
-from genel.training.examples import Examples, Lessons
-from genel.training.gold import read_gold
+from genel.runtime.memory import reuse_memory
+from genel.training.corpora.gold import read_gold
+from genel.training.corpora.sampling import epochs_of
+from genel.training.examples import Examples
 from genel.training.loop import Trainer
 from genel.training.recipe import read_recipe
 
@@ -25,8 +26,7 @@ def main(data: Path, kb: Path = Path("kb"), documents: int = 1200) -> None:
     reuse_memory()
     recipe, index = read_recipe(Path("aida")), KnowledgeBase(kb)
     vocabulary, gold = Vocabulary.of_backbone(recipe.backbone), read_gold(data, index, recipe)
-    lessons = Lessons(recipe, index, vocabulary, gold.training + gold.held_out)
-    examples = Examples(islice(lessons.main(gold), documents), vocabulary, recipe)
+    examples = Examples(islice(epochs_of(gold.training, recipe, []), documents), vocabulary, recipe)
     for name, settings in (("default", recipe), ("plain", recipe.model_copy(update=PLAIN))):
         trainer = Trainer(load_for(settings.stored()), settings, Accelerator(mixed_precision="bf16"), LINEAR_LAYERS)
         with TemporaryDirectory() as scratch:

@@ -5,18 +5,9 @@ window: 1000
 seed: 0
 
 epochs: 12
-kb_examples: 3000000
-swap_rate: 0.7
 noise_rate: 0.1
 sentence_rate: 0.15
 held_out: 0.25
-review_epochs: 4
-review_examples: 1000000
-family_examples: 300000
-closing_epochs: 3
-stub_epochs: 4
-stub_examples: 1000000
-stub_share: 0.7
 
 batch_tokens: 8000
 gradient_accumulation: 2

@@ -7,9 +7,9 @@ from genel.documents import Alternative, Document, Link, LinkedDocument, Mention
 from genel.errors import GenelError
 
 if TYPE_CHECKING:
-    from genel.judge import SenseJudge
     from genel.linker import Linker
-    from genel.tagger import Tagger
+    from genel.senses.judge import SenseJudge
+    from genel.tagging.tagger import Tagger
 
 __version__ = "0.5.0"
 __all__ = [
@@ -23,7 +23,7 @@ __all__ = [
     "SenseJudge",
     "Tagger",
 ]
-_LAZY = {"Linker": "linker", "Tagger": "tagger", "SenseJudge": "judge"}
+_LAZY = {"Linker": "linker", "Tagger": "tagging.tagger", "SenseJudge": "senses.judge"}
 
 
 def __getattr__(name: str) -> Any:

@@ -48,7 +48,7 @@ class Document:
             if len(mention.candidates or ()) > MAX_CANDIDATES:
                 raise GenelError(f"{span} has over {MAX_CANDIDATES:,} candidates; leave the list out or shorten it")
 
-    def limited_to(self, lists: Iterable[tuple[str, ...] | None]) -> "Document":
+    def limited_to(self, lists: Iterable[tuple[str, ...] | None]) -> Document:
         """The document with these candidates, a list for each mention."""
         return replace(self, mentions=tuple(replace(m, candidates=own) for m, own in zip(self.mentions, lists)))
 

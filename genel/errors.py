@@ -7,7 +7,7 @@ class GenelError(ValueError):
     """Bad input. The message is one line that names the cause and, where there is one, the cure."""
 
     @classmethod
-    def at(cls, path: Path, row: int, cause: object) -> "GenelError":
+    def at(cls, path: Path, row: int, cause: object) -> GenelError:
         return cls(f"{path}, row {row}: {cause}")
 
 

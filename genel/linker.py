@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar
@@ -10,33 +11,34 @@ from typing import Any, TypeVar
 from genel.assets import BASELINES, DEFAULT_KB, DEFAULT_MODEL, GENERATOR
 from genel.baselines import open_baseline
 from genel.baselines.limiting import Limiting
-from genel.batches import chunked
-from genel.documents import Alternative, Document, Link, Mention
+from genel.candidates.lookup import Lexicon
+from genel.candidates.sets import CandidateSet, CandidateSource
+from genel.documents import Document, Link, Mention
 from genel.errors import GenelError
 from genel.formats import jsonl
+from genel.inference.generator import CandidateGenerator
+from genel.inference.links import make_link
 from genel.kb.index import KnowledgeBase
-from genel.lanes import map_in_lanes, mind_fork
 from genel.model.precision import choose_device, choose_precision
+from genel.model.pretrained import Pretrained
 from genel.model.saved import SavedModel
-from genel.proposer import Proposer
-from genel.ranking.candidates import Proposal, Proposing
-from genel.ranking.evidence import Witness
-from genel.ranking.lookup import Lexicon
+from genel.ranking.evidence import FeatureExtractor
 from genel.ranking.ranker import Ranker
-from genel.reopening import Reopening
+from genel.runtime.batches import chunked
+from genel.runtime.threads import limit_threads_after_fork, map_in_threads
 from genel.search.requests import DEFAULT_BEAMS, Settings
-from genel.tagger import Tagger, tagger_source
+from genel.tagging.tagger import Tagger, tagger_source
 
 MAX_BEAMS = 100
 _LIMITS = f"+{GENERATOR}"
 Table = TypeVar("Table")
 
 
-class Linker(Reopening):
+class Linker(Pretrained):
     """Made by `Linker.load`."""
 
     def __init__(self, arguments: Mapping[str, Any]) -> None:
-        mind_fork()  # before any arithmetic, which merging the weights is
+        limit_threads_after_fork()  # before any arithmetic, which merging the weights is
         beams, self.top_k, ranked = arguments["beams"], arguments["top_k"], arguments["ranker"]
         if not 1 <= beams <= MAX_BEAMS:
             raise GenelError(f"beams must be from 1 to {MAX_BEAMS}, not {beams}")
@@ -46,17 +48,19 @@ class Linker(Reopening):
         device = self.device = choose_device(arguments["device"])
         precision = self.precision = choose_precision(arguments["precision"], device)
         self.search, self.baseline, system = Settings(beams), None, arguments["system"]
-        self.proposer: Proposing
+        self.candidate_source: CandidateSource
         if system != GENERATOR:
             saved, name = SavedModel(arguments["baselines"] or BASELINES, "baselines"), system.removesuffix(_LIMITS)
-            self.proposer = self.baseline = open_baseline(name, saved, self.kb, device, precision, arguments["popular"])
+            self.candidate_source = self.baseline = open_baseline(
+                name, saved, self.kb, device, precision, arguments["popular"]
+            )
             thresholds, ranker = saved.manifest["thresholds"][name], f"ranker-{name}"
         if system == GENERATOR or system.endswith(_LIMITS):
             saved = SavedModel(arguments["model"] or DEFAULT_MODEL)
             self.kb.check_tokenizer(saved.manifest["tokenizer"], saved.backbone)
             lexicon = Lexicon(self.kb, saved.read("labels"))
-            generator = Proposer(saved.generator(device, precision), lexicon, self.search)
-            self.proposer = Limiting(self.baseline, generator) if self.baseline else generator
+            generator = CandidateGenerator(saved.generator(device, precision), lexicon, self.search)
+            self.candidate_source = Limiting(self.baseline, generator) if self.baseline else generator
             thresholds, ranker = saved.manifest["thresholds"], "ranker"
         self.thresholds = [_threshold(arguments["threshold"], thresholds[score]) for score in ("beam", "ranker")]
         self._found = self.thresholds  # for the mentions of raw text, more of which have no entity
@@ -64,7 +68,7 @@ class Linker(Reopening):
             self._found = [thresholds[score].get("found", thresholds[score]["open"]) for score in ("beam", "ranker")]
         self.threshold = self.thresholds[bool(ranked)]
         self.ranker = Ranker.from_json(saved.read(ranker)) if ranked else None
-        self._witness = Witness(self.proposer.lexicon)
+        self._extractor = FeatureExtractor(self.candidate_source.lexicon)
         self._tagger: Tagger | None = None
         self._loading = Lock()
         tagger = SavedModel(arguments["tagger"], "tag").manifest
@@ -86,7 +90,7 @@ class Linker(Reopening):
         system: str = GENERATOR,
         baselines: str | Path | None = None,
         popular: int | None = None,
-    ) -> "Linker":
+    ) -> Linker:
         """Open a model and a KB; by default, the ones in the package.
 
         `threshold` is a score from 0 to 1, or the name of one that the model stores: "open", or "linkable" where
@@ -122,38 +126,26 @@ class Linker(Reopening):
         return link_table(table, self.link_documents)
 
     def chunks(self, documents: Iterable[Document]) -> Iterator[list[Document]]:
-        return chunked(documents, self.proposer.chunk_tokens)
+        return chunked(documents, self.candidate_source.chunk_tokens)
 
     def link_chunks(self, chunks: Iterable[Sequence[Document]]) -> Iterator[list[list[Link]]]:
-        return map_in_lanes(self._link_chunk, chunks)
+        return map_in_threads(self._link_chunk, chunks)
 
-    def decide(self, document: Document, proposals: Sequence[Proposal], ranked: bool) -> list[Link]:
-        scores = beam_scores = [proposal.beam_scores() for proposal in proposals]
+    def decide(self, document: Document, candidate_sets: Sequence[CandidateSet], ranked: bool) -> list[Link]:
+        scores = beam_scores = [candidate_set.beam_scores() for candidate_set in candidate_sets]
         if ranked and self.ranker:
-            scores = self.ranker.score(self._witness.gather(proposals))
+            scores = self.ranker.score(self._extractor.gather(candidate_sets))
         threshold = (self._found if document.raw else self.thresholds)[ranked]
-        return list(map(self._link, document.mentions, scores, beam_scores, repeat(threshold)))
+        return list(map(partial(make_link, self.kb, threshold, self.top_k), document.mentions, scores, beam_scores))
 
     def _link_chunk(self, chunk: Sequence[Document]) -> list[list[Link]]:
         if raw := [document for document in chunk if document.raw]:
             tagged = iter(self.tagger.tag_chunk(raw))
             chunk = [replace(next(tagged), raw=True) if document.raw else document for document in chunk]
-        return [self.decide(*pair, self.ranker is not None) for pair in zip(chunk, self.proposer.propose(chunk))]
-
-    def _link(
-        self, mention: Mention, scores: dict[int, float], beam_scores: dict[int, float], threshold: float
-    ) -> Link:
-        if not scores:
-            return Link(mention.start, mention.end, None, None, 0.0, (), 0.0, mention.type)
-        kb, ranked = self.kb, sorted(scores, key=lambda entity: (-scores[entity], entity))[: max(self.top_k, 1)]
-        options = tuple(
-            Alternative(kb.title(entity), kb.url(entity), mention.score * scores[entity]) for entity in ranked
-        )
-        best, beam_score = options[0], mention.score * beam_scores.get(ranked[0], 0.0)
-        title, url, id = (best.title, best.url, kb.id(ranked[0])) if best.score >= threshold else (None,) * 3
-        return Link(
-            mention.start, mention.end, title, url, best.score, options[: self.top_k], beam_score, mention.type, id
-        )
+        return [
+            self.decide(*pair, self.ranker is not None)
+            for pair in zip(chunk, self.candidate_source.find_candidates(chunk))
+        ]
 
 
 def _threshold(threshold: float | str, stored: Mapping[str, float]) -> float:

@@ -12,8 +12,8 @@ from genel.formats import write_tags
 from genel.kb.index import KnowledgeBase
 from genel.kb.vocabulary import Vocabulary
 from genel.model.backbone import load_backbone
-from genel.training import linking, senses, tagging
 from genel.training.recipe import Recipe
+from genel.training.tasks import linking, senses, tagging
 from trie_build.build import build_index
 
 settings.register_profile(

@@ -17,7 +17,7 @@ from genel import GenelError, Linker
 from genel.cli import main
 from genel.kb.index import KnowledgeBase
 from genel.model.saved import SavedModel
-from genel.storage import Store
+from genel.storage.store import Store
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork")
 

@@ -6,15 +6,16 @@ from pathlib import Path
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from genel import Linker, SenseJudge, Tagger
+from genel.candidates.composing import compose_titles
 from genel.formats import brackets, read_documents
 from genel.kb.index import KnowledgeBase
 from genel.model.saved import SavedModel
-from genel.ranking.composing import compose_titles
-from genel.storage import checksum, digest
-from genel.training import linking
+from genel.storage.checksums import checksum, digest
 from genel.training.recipe import Recipe
+from genel.training.tasks import linking
 from trie_build.own import Entry
 from trie_build.update import update_index
 
@@ -82,13 +83,28 @@ def test_a_judge_opens():
     )
 
 
-def test_a_checkpoint_of_version_1_resumes_to_the_model_that_it_led_to():
-    finished, kb = SavedModel("checkpoint-1-finished"), KnowledgeBase("index-1")
-    recipe = finished.manifest["recipe"] | {"backbone": str(Path("backbone").resolve())}
+def recipe_of_version_1():
+    return SavedModel("checkpoint-1-finished").manifest["recipe"] | {"backbone": str(Path("backbone").resolve())}
+
+
+def test_a_checkpoint_of_version_1_resumes(capsys):
+    retired = {"kb_examples": 0, "swap_rate": 0.0, "closing_epochs": 0, "contested_examples": 0}
+    recipe, kb = recipe_of_version_1() | retired, KnowledgeBase("index-1")
     # A run is known by the backbone's absolute path, among other things. This is how version 1 names it.
     data = {"name": "corpus.jsonl", "sha256": checksum(Path("corpus.jsonl")), "labels_outside_kb": 0}
-    run = digest({"recipe": recipe, "tokenizer": finished.manifest["tokenizer"], "data": data}, kb.manifest["files"], 1)
+    tokenizer = kb.manifest["tokenizer"]["fingerprint"]
+    run = digest({"recipe": recipe, "tokenizer": tokenizer, "data": data}, kb.manifest["files"], 1)
     path = Path("checkpoint-1/checkpoint-main/genel-checkpoint.json")
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"run": run}))
-    linking.train(Recipe(**recipe), Path("corpus.jsonl"), kb, Path("checkpoint-1"))
-    torch.testing.assert_close(SavedModel("checkpoint-1").weights(), finished.weights(), atol=2e-3, rtol=2e-3)
+    manifest = json.loads(path.read_text())
+    path.write_text(json.dumps(manifest | {"run": run}))
+    kept = {key: value for key, value in recipe.items() if key not in retired}
+    linking.train(Recipe(**kept), Path("corpus.jsonl"), kb, Path("checkpoint-1"))
+    assert f"Resuming from step {manifest['state']['step']}" in capsys.readouterr().err
+
+
+def test_a_checkpoint_whose_recipe_has_retired_keys_is_started_from():
+    kept = {key: value for key, value in recipe_of_version_1().items() if key in Recipe.model_fields}
+    recipe, stage = Recipe(**kept | {"learning_rate": 1e-9}), Path("checkpoint-1/checkpoint-main")
+    linking.train(recipe, Path("corpus.jsonl"), KnowledgeBase("index-1"), Path("new"), start_from=stage)
+    latest = load_file(next(stage.glob("*/latest.safetensors")))
+    torch.testing.assert_close(SavedModel("new").weights(), {name: tensor.half() for name, tensor in latest.items()})

@@ -16,7 +16,7 @@ from tokenizers import ByteLevelBPETokenizer
 from transformers import BartConfig, BartForConditionalGeneration, BartTokenizer
 
 from genel import Mention
-from genel.training.noise import compose
+from genel.training.augment.noise import compose
 
 TABLES = {
     "wiki_items.csv": """\

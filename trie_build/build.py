@@ -12,7 +12,7 @@ from genel.errors import GenelError
 from genel.formats.text import extension
 from genel.kb.index import INDEX
 from genel.kb.vocabulary import DEFAULT_BACKBONE, Vocabulary
-from genel.progress import console
+from genel.runtime.progress import console
 from trie_build import dumps, own, tables
 from trie_build.columns import distinct, each, inverse, mask
 from trie_build.entities import (

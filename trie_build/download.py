@@ -10,8 +10,8 @@ from filelock import FileLock
 
 from genel import __version__
 from genel.errors import GenelError, first_line
-from genel.progress import console, progress_bar
-from genel.storage import checksum
+from genel.runtime.progress import console, progress_bar
+from genel.storage.checksums import checksum
 from trie_build.dumps import TABLES
 
 WIKIMEDIA = "https://dumps.wikimedia.org"
@@ -61,7 +61,7 @@ def _newest_run(client: httpx.Client) -> tuple[str, list[_Dump]]:
                 job, name = jobs[table.replace("_", "") + "table"], f"enwiki-{date}-{table}.sql.gz"
                 if job["status"] == "done":
                     dumps.append(_Dump(name, int(job["files"][name]["size"]), job["files"][name]["sha1"]))
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             continue  # a run that has only begun
         if len(dumps) == len(TABLES):
             return date, dumps

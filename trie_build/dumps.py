@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from genel.errors import GenelError
 from genel.kb.titles import label_of
-from genel.progress import console
+from genel.runtime.progress import console
 from trie_build.columns import TEXT, map_text, mask, places_in
 from trie_build.sources import NOTHING, Sources, tidy_names
 from trie_build.sql import as_text, read_rows

@@ -110,7 +110,7 @@ def _read_columns(path: Path, required: Sequence[str], optional: Sequence[str] =
             csv.ConvertOptions(include_columns=places, column_types=dict.fromkeys(places, TEXT)),
         )
         columns = [pc.utf8_trim_whitespace(column).combine_chunks() for column in table.columns]
-    except (pa.ArrowInvalid, OSError):
+    except pa.ArrowInvalid, OSError:
         # Arrow refuses short rows, and cannot say in which row a fault lies. The slow reader does both.
         rows = [cells for _, cells in read_table(path, wanted)]
         columns = [pa.array([cells[place] for cells in rows], TEXT) for place in range(len(wanted))]

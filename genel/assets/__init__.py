@@ -11,4 +11,4 @@ DEFAULT_KB = _HERE / "kb"
 TAGGERS = {"entities": _HERE / "entities", "keyphrases": _HERE / "keyphrases"}
 SENSES = _HERE / "senses"
 BASELINES = _HERE / "baselines"
-RECIPES = _HERE / "configs"  # in a checkout, a link to configs/
+RECIPES = _HERE / "configs" if (_HERE / "configs").is_dir() else _HERE.parents[1] / "configs"  # a wheel's, or a clone's

@@ -4,12 +4,12 @@ import torch
 
 from genel.assets import BASELINE_NAMES, GENERATOR
 from genel.baselines.baseline import Baseline
+from genel.candidates.lookup import Lexicon
 from genel.errors import GenelError
-from genel.extras import needing
 from genel.kb.index import KnowledgeBase
 from genel.model.precision import Precision
 from genel.model.saved import SavedModel
-from genel.ranking.lookup import Lexicon
+from genel.runtime.extras import needing
 
 
 def open_baseline(

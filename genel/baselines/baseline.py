@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from heapq import nlargest
 from typing import Any, Self
 
-from genel.batches import BATCH_TOKENS
+from genel.candidates.lookup import Lexicon, Reading
+from genel.candidates.sets import Candidate, CandidateSet, empty_sets
 from genel.documents import Document, Mention
 from genel.kb.index import KnowledgeBase
-from genel.ranking.candidates import Candidate, Proposal, open_proposals
-from genel.ranking.lookup import Lexicon, Reading
+from genel.runtime.batches import BATCH_TOKENS
 
 KEPT = 16  # candidates
 
@@ -49,21 +49,23 @@ class Baseline:
         """What a report on these gold documents should say of the baseline."""
         return {}
 
-    def propose(self, chunk: Sequence[Document]) -> list[list[Proposal]]:
-        proposals = [open_proposals(document, self.lexicon) for document in chunk]
+    def find_candidates(self, chunk: Sequence[Document]) -> list[list[CandidateSet]]:
+        candidate_sets = [empty_sets(document, self.lexicon) for document in chunk]
         asked = [
-            (proposal, Question(document, mention, reading, proposal.lookup.words, self._limit(mention)))
-            for document, own in zip(chunk, proposals)
-            for mention, proposal in zip(document.mentions, own)
-            for reading in proposal.lookup.readings
+            (candidate_set, Question(document, mention, reading, candidate_set.lookup.words, self._limit(mention)))
+            for document, own in zip(chunk, candidate_sets)
+            for mention, candidate_set in zip(document.mentions, own)
+            for reading in candidate_set.lookup.readings
         ]
-        for (proposal, _), logits in zip(asked, self.score([question for _, question in asked]) if asked else ()):
+        for (candidate_set, _), logits in zip(asked, self.score([question for _, question in asked]) if asked else ()):
             best = self.best(logits, KEPT)
             peak = max([0.0, *best.values()])
             total = peak + math.log(sum(math.exp(logit - peak) for logit in (0.0, *best.values())))
             scores = {entity: max(logit - total, -600) for entity, logit in best.items()}
-            proposal.candidates.append({entity: Candidate(math.exp(score), score) for entity, score in scores.items()})
-        return proposals
+            candidate_set.candidates.append(
+                {entity: Candidate(math.exp(score), score) for entity, score in scores.items()}
+            )
+        return candidate_sets
 
     def best(self, logits: Mapping[int, float], count: int) -> dict[int, float]:
         """Of equals, the better known."""

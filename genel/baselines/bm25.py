@@ -11,13 +11,15 @@ import numpy as np
 from bm25s.stopwords import STOPWORDS_EN
 
 from genel.baselines.baseline import Baseline, Question
+from genel.candidates.lookup import Lexicon, words_of
 from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
 from genel.kb.titles import label_of
 from genel.kb.vocabulary import Vocabulary
-from genel.progress import console
-from genel.ranking.lookup import Lexicon, words_of
-from genel.storage import Store, cache_folder, digest
+from genel.runtime.progress import console
+from genel.storage.cache import cache_folder
+from genel.storage.checksums import digest
+from genel.storage.store import Store
 
 _STORE = Store("bm25", version=1, command="genel predict --system bm25")
 _STOPWORDS = frozenset(STOPWORDS_EN)

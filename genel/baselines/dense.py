@@ -11,9 +11,9 @@ from genel.baselines.baseline import KEPT, Baseline, Question
 from genel.baselines.encoders import Encoders, entity_text, question_text
 from genel.baselines.names import namesakes
 from genel.baselines.vectors import open_vectors
+from genel.candidates.lookup import Lexicon
 from genel.documents import Document
 from genel.errors import GenelError
-from genel.ranking.lookup import Lexicon
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -88,7 +88,7 @@ class Rerank(Baseline):
             yield {entity: (own[entity] + logit) / 2 for entity, logit in zip(own, islice(read, len(own)))}
 
 
-def _recall(memory: dict[K, V], keys: Sequence[K], compute: Callable[[list[K]], Iterable[V]]) -> dict[K, V]:
+def _recall[K, V](memory: dict[K, V], keys: Sequence[K], compute: Callable[[list[K]], Iterable[V]]) -> dict[K, V]:
     """A value for each key. Those that `memory` lacks are computed in one batch, and remembered."""
     values = {key: value for key in keys if (value := memory.get(key)) is not None}
     if new := [key for key in dict.fromkeys(keys) if key not in values]:

@@ -16,7 +16,7 @@ from genel.kb.index import KnowledgeBase
 from genel.kb.vocabulary import unavailable
 from genel.model.backbone import fast_linear, merged_weights
 from genel.model.precision import Precision
-from genel.storage import digest
+from genel.storage.checksums import digest
 
 ADAPTED_LAYERS = ("query", "key", "value", "dense")
 _LEAD, _AROUND, _DESCRIBED = 50, 70, 60  # characters

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 
 from genel.baselines.baseline import Baseline
+from genel.candidates.sets import CandidateSet, CandidateSource
 from genel.documents import Document
-from genel.ranking.candidates import Proposal, Proposing
 
 
 class Limiting:
     """The generator, held to a baseline's candidates."""
 
-    def __init__(self, retriever: Baseline, generator: Proposing) -> None:
+    def __init__(self, retriever: Baseline, generator: CandidateSource) -> None:
         self.retriever, self.generator = retriever, generator
         self.lexicon, self.chunk_tokens = generator.lexicon, generator.chunk_tokens
 
-    def propose(self, chunk: Sequence[Document]) -> list[list[Proposal]]:
+    def find_candidates(self, chunk: Sequence[Document]) -> list[list[CandidateSet]]:
         limited = []
-        for document, proposals in zip(chunk, self.retriever.propose(chunk)):
-            titles = (tuple(self.lexicon.kb.title(e) for each in p.candidates for e in each) for p in proposals)
+        for document, candidate_sets in zip(chunk, self.retriever.find_candidates(chunk)):
+            titles = (tuple(self.lexicon.kb.title(e) for each in p.candidates for e in each) for p in candidate_sets)
             limited.append(document.limited_to(titles))
-        return self.generator.propose(limited)
+        return self.generator.find_candidates(limited)

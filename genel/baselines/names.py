@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
 from genel.baselines.baseline import Baseline, Question
+from genel.candidates.lookup import OWNS
 from genel.kb.index import Kind
-from genel.ranking.lookup import OWNS
 
 _NAMESAKES = 60
 _TRAINED, _TITLED, _NAMED = 30.0, 20.0, 10.0  # logits, which keep the steps of a cascade apart

@@ -8,8 +8,10 @@ from usearch.index import Index
 
 from genel.baselines.encoders import Encoders, entity_text
 from genel.kb.index import KnowledgeBase
-from genel.progress import console, progress_bar
-from genel.storage import Store, cache_folder, digest
+from genel.runtime.progress import console, progress_bar
+from genel.storage.cache import cache_folder
+from genel.storage.checksums import digest
+from genel.storage.store import Store
 
 _STORE = Store("vectors", version=1, command="genel predict --system dense")
 _SHARD = 20_000  # entities, which is as much as a kill can lose

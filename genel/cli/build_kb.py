@@ -3,8 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from genel.progress import console
-from genel.storage import cache_folder
+from genel.runtime.progress import console
+from genel.storage.cache import cache_folder
 
 _SOURCE = (
     "`wikipedia`, which downloads its dumps; a folder of dumps or of the competition's tables; "

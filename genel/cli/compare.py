@@ -7,9 +7,9 @@ from genel.assets import BASELINE_NAMES, GENERATOR
 from genel.cli import options
 from genel.cli.display import print_table
 from genel.errors import GenelError
-from genel.extras import needing
-from genel.progress import console
-from genel.storage import check_output_folder, claim_output_folder
+from genel.runtime.extras import needing
+from genel.runtime.progress import console
+from genel.storage.files import check_output_folder, claim_output_folder
 
 _SYSTEM = f"One to run beside the generator: {', '.join(BASELINE_NAMES)}, or as in bm25+{GENERATOR}. Repeat for more."
 

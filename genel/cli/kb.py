@@ -9,7 +9,7 @@ from genel.cli import options
 from genel.cli.display import print_table
 from genel.errors import GenelError
 from genel.kb.titles import fold
-from genel.progress import console
+from genel.runtime.progress import console
 
 if TYPE_CHECKING:
     from genel.kb.index import KnowledgeBase
@@ -57,7 +57,7 @@ def kb(
         console.print(f"{len(found):,} entities have that name" + "; --json lists them all" * bool(found))
 
 
-def _look_up(index: "KnowledgeBase", name: str) -> list[dict[str, Any]]:
+def _look_up(index: KnowledgeBase, name: str) -> list[dict[str, Any]]:
     from genel.kb.index import Kind
 
     owner = index.entity(name)

@@ -7,7 +7,7 @@ from genel.cli import options
 from genel.cli.display import print_marked, print_table
 from genel.documents import LinkedDocument
 from genel.kb.titles import NOT_FOUND
-from genel.progress import console
+from genel.runtime.progress import console
 
 
 def link(

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from genel.process import reuse_memory
-from genel.progress import console
+from genel.runtime.memory import reuse_memory
+from genel.runtime.progress import console
 
 if TYPE_CHECKING:
     from genel.linker import Linker
@@ -42,7 +42,7 @@ def note_small_kb(kb: Path | None, entities: int) -> None:
         )
 
 
-def load_linker(model: Path | None, kb: Path | None, **settings: Any) -> "Linker":
+def load_linker(model: Path | None, kb: Path | None, **settings: Any) -> Linker:
     from genel.linker import Linker
 
     reuse_memory()

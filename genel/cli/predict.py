@@ -6,8 +6,8 @@ from typer import Argument, Option
 from genel.assets import BASELINE_NAMES, GENERATOR
 from genel.cli import options
 from genel.errors import GenelError
-from genel.process import leave_team, team_size, use_cores
-from genel.storage import STANDARD
+from genel.runtime.processes import exit_group, use_cores, world_size
+from genel.storage.files import STANDARD
 
 _SYSTEM = f"{GENERATOR}, a baseline ({', '.join(BASELINE_NAMES)}), or one that limits the generator: bm25+generator."
 
@@ -38,20 +38,21 @@ def predict(
 
     out_format = output_format(out, out_format, FOR_LINKS, input, candidates)
     source, streaming = Source(input, input_format(input, format), split, candidates), STANDARD in (input, out)
-    if streaming and team_size() > 1:
+    if streaming and world_size() > 1:
         raise GenelError("several processes cannot share standard input or output; name files")
     documents = 0 if input == STANDARD else source.check()
-    from genel.job import Team, link_file, link_stream
+    from genel.inference.files import link_file, link_stream
+    from genel.runtime.processes import ProcessGroup
 
-    team = Team(device)
+    group = ProcessGroup(device)
     use_cores()
     # The small KB lacks most entities, so with it no file's mentions are all linkable.
     threshold = threshold or ("linkable" if source.format == "csv" and kb else "open")
-    settings = {"tagger": tagger, "beams": beams, "top_k": top_k, "device": team.device, "precision": precision}
+    settings = {"tagger": tagger, "beams": beams, "top_k": top_k, "device": group.device, "precision": precision}
     rival = {"system": system, "baselines": baselines, "popular": popular}
     linker = options.load_linker(model, kb, threshold=threshold, ranker=not no_ranker, **settings, **rival)
     if streaming:
         link_stream(linker, source, out, out_format)
     else:
-        link_file(linker, team, source, documents, out, out_format)
-    leave_team()
+        link_file(linker, group, source, documents, out, out_format)
+    exit_group()

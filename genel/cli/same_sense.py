@@ -7,8 +7,8 @@ from typer import Argument, Option, prompt
 
 from genel.cli import options
 from genel.errors import GenelError
-from genel.process import reuse_memory
-from genel.storage import STANDARD
+from genel.runtime.memory import reuse_memory
+from genel.storage.files import STANDARD
 
 
 def same_sense(
@@ -30,7 +30,7 @@ def same_sense(
         texts = texts or [prompt(f"{place} sentence", err=True) for place in ("First", "Second")]
         if file or out != STANDARD or len(texts) not in (2, 3):
             raise GenelError("give a word and two sentences, each in quotes; two sentences alone; or --file and --out")
-    from genel.judge import SenseJudge
+    from genel.senses.judge import SenseJudge
 
     reuse_memory()
     judge = SenseJudge.load(model, device=device, precision=precision)

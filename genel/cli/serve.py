@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from genel.cli import options
-from genel.extras import needing
+from genel.runtime.extras import needing
 
 _CONNECTIONS = 512  # beyond which a request gets 503
 

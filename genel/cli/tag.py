@@ -8,9 +8,9 @@ from typer import Argument, Option
 from genel.cli import options
 from genel.documents import Document
 from genel.errors import GenelError
-from genel.process import reuse_memory
-from genel.progress import console, progress_bar
-from genel.storage import STANDARD
+from genel.runtime.memory import reuse_memory
+from genel.runtime.progress import console, progress_bar
+from genel.storage.files import STANDARD
 
 
 def tag(
@@ -30,7 +30,7 @@ def tag(
     total = None if input == STANDARD else source.check()
     if total == 0:
         raise GenelError(f"{input}: is empty")
-    from genel.tagger import Tagger
+    from genel.tagging.tagger import Tagger
 
     reuse_memory()
     tagger = Tagger.load(model, device=device, precision=precision)

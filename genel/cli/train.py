@@ -5,8 +5,9 @@ from typer import Argument, Option
 
 from genel.cli import options
 from genel.errors import GenelError
-from genel.extras import needing
-from genel.process import leave_team, reuse_memory, use_cores
+from genel.runtime.extras import needing
+from genel.runtime.memory import reuse_memory
+from genel.runtime.processes import exit_group, use_cores
 
 
 def train(
@@ -16,6 +17,8 @@ def train(
     data: Annotated[Path, Option(help="Labelled documents, or a Word-in-Context .data.txt.")],
     out: Annotated[Path, Option(help="The folder for the model. A killed run resumes from it.")],
     kb: Annotated[Path | None, Option(help="An index from `genel build-kb`, which a linker needs.")] = None,
+    links: Annotated[Path | None, Option(help="A folder of Wikipedia's links, for a linker to learn too.")] = None,
+    start_from: Annotated[Path | None, Option("--from", help="A linker or a checkpoint to start from.")] = None,
     split: options.Split = None,
 ) -> None:
     """Train a linker, a tagger or a judge of senses."""
@@ -26,7 +29,7 @@ def train(
     if settings.task in ("link", "baselines") and kb is None:
         raise GenelError("training a linker needs --kb, an index from `genel build-kb`")
     index = kb and KnowledgeBase(kb)
-    from genel.training import linking, senses, tagging
+    from genel.training.tasks import linking, senses, tagging
 
     reuse_memory()
     use_cores()
@@ -36,8 +39,8 @@ def train(
         senses.train(settings, data, out)
     elif index and settings.task == "baselines":
         with needing("compare"):
-            from genel.training import baselines
+            from genel.training.tasks import baselines
         baselines.train(settings, data, index, out, split)
     elif index:
-        linking.train(settings, data, index, out, split)
-    leave_team()
+        linking.train(settings, data, index, out, split, links, start_from)
+    exit_group()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from genel.comparison.cases import Cases
-from genel.comparison.entrants import DEPTH, Entrant
+from genel.comparison.systems import DEPTH, SystemRun
 from genel.evaluation import statistics
 from genel.evaluation.scores import meaning
 from genel.formats.predictions import Answer
@@ -20,7 +20,7 @@ _SHOWN, _CONTEXT, _ALTERNATIVES = 300, 120, 3  # mentions, characters on each si
 class Marks:
     """Every list is [cases]."""
 
-    entrant: Entrant
+    run: SystemRun
     answers: list[Answer]
     best: list[int | str | None]  # whatever the threshold
     rank: np.ndarray  # of the gold among the alternatives, from 0; infinity if it is not there
@@ -31,12 +31,12 @@ class Marks:
         return self.rank == 0
 
 
-def mark(entrant: Entrant, cases: Cases, kb: KnowledgeBase) -> Marks:
-    answers = [entrant.answers[place] for place in cases.places]
+def mark(run: SystemRun, cases: Cases, kb: KnowledgeBase) -> Marks:
+    answers = [run.answers[place] for place in cases.places]
     ranked = [[meaning(title, kb) for title, _ in answer.ranked[:DEPTH]] for answer in answers]
     rank = np.array([own.index(gold) if gold in own else np.inf for own, gold in zip(ranked, cases.golds)])
     best = [next(iter(own), None) for own in ranked]
-    return Marks(entrant, answers, best, rank, np.array([answer.title is not None for answer in answers]))
+    return Marks(run, answers, best, rank, np.array([answer.title is not None for answer in answers]))
 
 
 def figures(marks: Marks, reference: Marks, cases: Cases) -> dict[str, Any]:
@@ -52,7 +52,7 @@ def figures(marks: Marks, reference: Marks, cases: Cases) -> dict[str, Any]:
     differences = right - by_document(reference.right)
     paired = {"difference": share(differences, mentions), "p": statistics.paired_p_value(differences)}
     return {
-        "name": marks.entrant.name,
+        "name": marks.run.name,
         "accuracy": share(right, mentions),
         "precision": share(kept, answered),
         "recall": share(kept, mentions),
@@ -62,8 +62,8 @@ def figures(marks: Marks, reference: Marks, cases: Cases) -> dict[str, Any]:
         "against_generator": None if marks is reference else paired,
         "slices": {name: marks.right[own].mean() if own.any() else None for name, own in cases.slices.items()},
         **_of_scores(marks),
-        "cost": marks.entrant.cost,
-        "settings": marks.entrant.settings,
+        "cost": marks.run.cost,
+        "settings": marks.run.settings,
     }
 
 
@@ -78,7 +78,7 @@ def disagreements(systems: Sequence[Marks], cases: Cases, kb: KnowledgeBase) -> 
     for case in firsts[:: -(-len(firsts) // _SHOWN) or 1]:
         document, mention, gold = cases.documents[case], cases.mentions[case], cases.golds[case]
         answers = {
-            marks.entrant.name: {
+            marks.run.name: {
                 "right": bool(marks.rank[case] == 0),
                 "alternatives": [{"title": t, "score": s} for t, s in marks.answers[case].ranked[:_ALTERNATIVES]],
             }

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
-from genel.comparison.entrants import NO_RANKER
+from genel.comparison.systems import NO_RANKER
 
 System = Mapping[str, Any]
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "genel", "text.parse_math": False, "font.size": 10}

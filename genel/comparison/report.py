@@ -7,9 +7,9 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from genel.comparison.entrants import DEPTH
 from genel.comparison.plots import draw
-from genel.storage import replacing
+from genel.comparison.systems import DEPTH
+from genel.storage.files import replacing
 
 COLUMNS = ("System", "Accuracy", "95%", "p", "Micro F1", "Macro F1", f"Recall@{DEPTH}", "Mentions/s", "Memory", "Index")
 

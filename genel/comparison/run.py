@@ -11,14 +11,14 @@ import torch
 from genel import __version__
 from genel.assets import GENERATOR
 from genel.comparison.cases import HEAD, find_cases
-from genel.comparison.entrants import NO_RANKER, outside_entrant, run_entrants
 from genel.comparison.figures import disagreements, figures, mark
+from genel.comparison.systems import NO_RANKER, read_system, run_system
 from genel.errors import GenelError
 from genel.evaluation.statistics import RESAMPLES
 from genel.formats.source import Source, limited
 from genel.linker import Linker
-from genel.progress import console
-from genel.storage import checksum
+from genel.runtime.progress import console
+from genel.storage.checksums import checksum
 
 
 def compare(
@@ -30,21 +30,21 @@ def compare(
         raise GenelError(f"{gold.path}: holds no gold labels")
     if not candidates:
         documents = [document.limited_to(repeat(None)) for document in documents]
-    others = [outside_entrant(name, path, documents) for name, path in outside.items()]
+    others = [read_system(name, path, documents) for name, path in outside.items()]
     limits = {f"{name}+{GENERATOR}": path for name, path in outside.items()}
     names = [name for name in dict.fromkeys([GENERATOR, *systems]) if name not in outside]
     linker = Linker.load(**options)
     for name in names[1:]:  # finds a bad name, and builds any index, before anything is timed
         if name not in limits:
             Linker.load(**options, system=name)
-    entrants = []
+    runs = []
     for name in names:
         console.print(f"Running {name}")
         own = list(limited(documents, limits[name])) if name in limits else documents
-        entrants += run_entrants(name, own, {**options, "system": GENERATOR if name in limits else name})
+        runs += run_system(name, own, {**options, "system": GENERATOR if name in limits else name})
 
-    kb, cases = linker.kb, find_cases(documents, linker.kb, linker.proposer.lexicon.counts)
-    marks = [mark(entrant, cases, kb) for entrant in entrants + others]
+    kb, cases = linker.kb, find_cases(documents, linker.kb, linker.candidate_source.lexicon.counts)
+    marks = [mark(run, cases, kb) for run in runs + others]
     return {
         "gold": {
             "name": gold.path.name,
@@ -53,7 +53,7 @@ def compare(
             "documents": int(cases.document_numbers.max()) + 1,
             "mentions": len(cases.places),
             "outside_kb": sum(isinstance(each, str) for each in cases.golds),
-            "without_label": len(entrants[0].answers) - len(cases.places),
+            "without_label": len(runs[0].answers) - len(cases.places),
             "with_candidates": sum(mention.candidates is not None for mention in cases.mentions),
             "slices": {name: int(own.sum()) for name, own in cases.slices.items()},
         },
@@ -66,7 +66,5 @@ def compare(
             "head": HEAD,
         },
         "systems": [figures(each, marks[0], cases) for each in marks],
-        "disagreements": disagreements(
-            [each for each in marks if not each.entrant.name.endswith(NO_RANKER)], cases, kb
-        ),
+        "disagreements": disagreements([each for each in marks if not each.run.name.endswith(NO_RANKER)], cases, kb),
     }

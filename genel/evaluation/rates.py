@@ -13,6 +13,6 @@ class Rates:
     f1: float
 
     @classmethod
-    def of(cls, mentions: int, answered: int, correct: int) -> "Rates":
+    def of(cls, mentions: int, answered: int, correct: int) -> Rates:
         rates = correct / max(answered, 1), correct / max(mentions, 1), 2 * correct / max(answered + mentions, 1)
         return cls(mentions, answered, correct, *rates)

@@ -11,7 +11,7 @@ from genel.errors import GenelError
 from genel.formats import brat, conll, jsonl
 from genel.formats.text import extension, read_lines
 from genel.formats.tokens import DOCUMENT_START
-from genel.storage import STANDARD, check_output_folder, replacing, sweep_drafts
+from genel.storage.files import STANDARD, check_output_folder, replacing, sweep_drafts
 
 _EXTENSIONS = {
     "jsonl": (".jsonl", ".ndjson"),

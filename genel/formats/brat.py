@@ -10,7 +10,7 @@ from genel.documents import Document, Mention
 from genel.errors import GenelError
 from genel.formats.plain import find_texts, read_text
 from genel.formats.text import read_lines
-from genel.storage import claim_output_folder, replacing
+from genel.storage.files import claim_output_folder, replacing
 
 _SPAN = re.compile(r"T\S*\s+(\S+) (\d+)(?: \d+;\d+)* (\d+)(?:\s(.*))?")
 _OTHER_ROWS = tuple("REAMN#*")  # relations, events, attributes, normalisations, notes and equivalences

@@ -9,8 +9,8 @@ from urllib.parse import quote, unquote
 
 from genel.documents import Document, LinkedDocument, Mention
 from genel.errors import GenelError
-from genel.extras import needing
 from genel.formats.text import read_lines
+from genel.runtime.extras import needing
 
 with needing("nif"):
     from rdflib import RDF, XSD, Graph, Literal, Namespace, URIRef

@@ -28,7 +28,7 @@ class Predictions:
     by_row: bool
     answers: Mapping[Hashable, Answer]
     documents: set[str]
-    _numbers: "count[int]" = field(default_factory=count)
+    _numbers: count[int] = field(default_factory=count)
 
     def of(self, document: Document) -> list[Answer]:
         if self.by_row:

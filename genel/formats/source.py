@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from genel.batches import estimated_cost
 from genel.documents import Document
 from genel.errors import GenelError
 from genel.formats import read_documents
 from genel.formats.predictions import read_predictions
-from genel.storage import checksum, digest
+from genel.runtime.batches import estimated_cost
+from genel.storage.checksums import checksum, digest
 
 _KEPT = 1_000_000  # tokens
 

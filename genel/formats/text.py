@@ -14,7 +14,7 @@ from typing import TypeVar
 import pyarrow as pa
 
 from genel.errors import GenelError
-from genel.storage import STANDARD
+from genel.storage.files import STANDARD
 
 T = TypeVar("T")
 COMPRESSIONS = (".gz", ".bz2", ".zst", ".lz4")
@@ -49,7 +49,7 @@ def read_lines(path: Path) -> Iterator[str]:
             raise GenelError(f"{path}: {error}") from None
 
 
-def read_records(path: Path, parse: Callable[[object, int], T]) -> Iterator[T]:
+def read_records[T](path: Path, parse: Callable[[object, int], T]) -> Iterator[T]:
     """What `parse` makes of each line of JSON and its number among them."""
     lines = ((row, line) for row, line in enumerate(read_lines(path), 1) if line.strip())
     for number, (row, line) in enumerate(lines):

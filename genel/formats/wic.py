@@ -7,7 +7,7 @@ from pathlib import Path
 from genel.documents import Document, Mention
 from genel.errors import GenelError
 from genel.formats.text import read_lines
-from genel.storage import replacing
+from genel.storage.files import replacing
 
 Uses = tuple[Document, Document]  # of one word; each has it as its id, and as its one mention
 _ANSWERS = {"T": True, "TRUE": True, "F": False, "FALSE": False}

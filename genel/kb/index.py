@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from genel.errors import GenelError
-from genel.hub import locate
 from genel.kb.changes import Addition, Changes
 from genel.kb.tables import Rows, Tables
 from genel.kb.titles import spellings, url_of
 from genel.kb.trie import Trie
 from genel.kb.vocabulary import tokens_of
 from genel.kb.words import TitleWords
-from genel.storage import Store
+from genel.storage.hub import locate
+from genel.storage.store import Store
 
 WORD_MARK = " "  # starts the form of a word of a name, which no whole name's form does
 INDEX = Store("index", version=2, command="genel build-kb")
@@ -94,7 +94,7 @@ class KnowledgeBase:
         try:
             stored = json.loads(path.read_bytes())
             self.changes = Changes([Addition(**each) for each in stored["added"]], stored["removed"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise GenelError(f"{path}: damaged; copy it again") from None
         self.hidden_nodes = tables.array("hidden_nodes")
         new = (0, sum(each.entity >= self.built for each in self.changes.added))
@@ -190,7 +190,7 @@ class KnowledgeBase:
         """The best-known few whose title starts, and the best-known few whose title ends, with this word."""
         return self.entities_of_form(WORD_MARK + form)
 
-    def without(self, entities: Iterable[int]) -> "KnowledgeBase":
+    def without(self, entities: Iterable[int]) -> KnowledgeBase:
         """A view in which `entities` cannot be found."""
         view = copy.copy(self)
         view.hidden = self.hidden.union(entities)

@@ -27,7 +27,7 @@ class Vocabulary:
         self.bos, self.eos = bos, eos
 
     @classmethod
-    def of_backbone(cls, backbone: str) -> "Vocabulary":
+    def of_backbone(cls, backbone: str) -> Vocabulary:
         from transformers import AutoTokenizer
 
         try:

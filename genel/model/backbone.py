@@ -10,9 +10,9 @@ from torch import Tensor
 
 from genel.errors import GenelError
 from genel.kb.vocabulary import unavailable
-from genel.model.amx import AmxLinear
 from genel.model.bart import Bart, Encoder, Shape
-from genel.model.int8 import Int8Linear, quantize
+from genel.model.cpu.amx import AmxLinear
+from genel.model.cpu.int8 import Int8Linear, quantize
 from genel.model.precision import Precision
 
 M = TypeVar("M", bound=Encoder)
@@ -164,7 +164,7 @@ def convert(model: Encoder, precision: Precision) -> dict[str, Tensor]:
     return weights
 
 
-def assemble(kind: type[M], shape: Shape, weights: Mapping[str, Tensor], amx: bool = False) -> M:
+def assemble[M: Encoder](kind: type[M], shape: Shape, weights: Mapping[str, Tensor], amx: bool = False) -> M:
     """A model that uses these very tensors, but for those that the processor wants laid out anew."""
     with torch.device("meta"):
         model = kind(shape)
@@ -180,7 +180,7 @@ def assemble(kind: type[M], shape: Shape, weights: Mapping[str, Tensor], amx: bo
     return model.requires_grad_(False).eval()
 
 
-def merge(model: M, trained: Mapping[str, Tensor]) -> M:
+def merge[M: Encoder](model: M, trained: Mapping[str, Tensor]) -> M:
     return assemble(type(model), model.shape, merged_weights(model.state_dict(), trained))
 
 

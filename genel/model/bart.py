@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from genel.model.attention import Keys, Layout, attend, attend_within, group_sequences, lay_out_keys
-from genel.model.condensing import starts_of_rows
+from genel.model.pooling import starts_of_rows
 from genel.model.windows import OUTSIDE, Window
 
 _CPU_BLOCK = 1024  # rows, few enough for a feed-forward layer's to stay in the cache
@@ -50,7 +50,7 @@ class Memory:
 
     keys: list[list[Keys]]  # by layer, then by group; none for a layer without cross-attention
     groups: Sequence[int]
-    hints: Tensor  # [queries, width]
+    span_embeddings: Tensor  # [queries, width]
 
 
 class Layer(nn.Module):
@@ -74,7 +74,7 @@ class Layer(nn.Module):
     def triples(self, states: Tensor) -> Tensor:
         return self.qkv(states).unflatten(1, (3, self.heads, -1))
 
-    def absorb(self, states: Tensor, attended: Tensor) -> Tensor:
+    def add_attention(self, states: Tensor, attended: Tensor) -> Tensor:
         return self.norm(states + self.dropout(self.out(attended)))
 
     def cross_keys(self, states: Tensor, layout: Layout) -> list[Keys]:
@@ -82,7 +82,7 @@ class Layer(nn.Module):
             return []
         return lay_out_keys(self.cross_kv(states).unflatten(1, (2, self.heads, -1)), layout)
 
-    def consult(self, states: Tensor, layout: Layout, keys: list[Keys]) -> Tensor:
+    def cross_attend(self, states: Tensor, layout: Layout, keys: list[Keys]) -> Tensor:
         if not keys:
             return self.cross_norm(states)
         attended = attend(self.cross_q(states).unflatten(1, (self.heads, -1)), layout, keys)
@@ -130,7 +130,7 @@ class Encoder(nn.Module):
         for number, layer in enumerate(self.encoder.layers, 1):
             attended = attend_within(layer.triples(states), layout)
             pairs = zip(states.split(block), attended.split(block))
-            states = torch.cat([layer.feed_forward(layer.absorb(*pair)) for pair in pairs])
+            states = torch.cat([layer.feed_forward(layer.add_attention(*pair)) for pair in pairs])
             if number == self.shape.condense_after:
                 by_window = divide(states) if divide else list(map(starts_of_rows, windows))
                 starts = np.concatenate(by_window)
@@ -176,7 +176,7 @@ class Bart(Encoder):
         self,
         tokens: Tensor,
         positions: Tensor,
-        hints: Tensor | float,
+        span_embeddings: Tensor | float,
         memory: Memory,
         rows: Sequence[int],
         past: SelfAttention,
@@ -187,12 +187,12 @@ class Bart(Encoder):
         With `keys_only`, the pass ends as soon as `past` has seen the last layer's keys.
         """
         layout = Layout(rows, memory.groups, self.device)
-        states = self._embed(self.decoder, tokens, positions) + hints
+        states = self._embed(self.decoder, tokens, positions) + span_embeddings
         for number, (layer, keys) in enumerate(zip(self.decoder.layers, memory.keys)):
             attended = past(number, layer.triples(states))
             if keys_only and number == len(memory.keys) - 1:
                 break
-            states = layer.feed_forward(layer.consult(layer.absorb(states, attended), layout, keys))
+            states = layer.feed_forward(layer.cross_attend(layer.add_attention(states, attended), layout, keys))
         return states
 
     def logits(self, states: Tensor) -> tuple[Tensor, Tensor]:
@@ -215,7 +215,7 @@ class Bart(Encoder):
             self.tensor(tokens),
             self.tensor(positions),
             # A prompt gets the hint at its last token only, so that mentions with the same words can share the rest.
-            memory.hints.index_select(0, self.tensor(query)) * self.tensor(writing)[:, None],
+            memory.span_embeddings.index_select(0, self.tensor(query)) * self.tensor(writing)[:, None],
             memory,
             np.bincount(window_of[query], minlength=len(windows)).tolist(),
             lambda _, triples: attend_within(triples, layout, causal=True),

@@ -14,12 +14,14 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 
 from genel.errors import GenelError
-from genel.hub import locate
 from genel.kb.vocabulary import Vocabulary
 from genel.model.backbone import M, assemble, convert, load_encoder, load_for, merge
 from genel.model.bart import Bart, Encoder, Shape
 from genel.model.precision import Precision
-from genel.storage import Store, cache_folder, checksum, digest
+from genel.storage.cache import cache_folder
+from genel.storage.checksums import checksum, digest
+from genel.storage.hub import locate
+from genel.storage.store import Store
 
 MODEL = Store("model", version=4, command="genel train")
 _CACHE = Store("cache", version=1, command="genel predict")
@@ -65,7 +67,7 @@ class SavedModel:
         entry = self._cache_entry(precision)
         try:
             parts = _read_cache(entry)
-        except (GenelError, OSError, SafetensorError):
+        except GenelError, OSError, SafetensorError:
             parts = self._merged(kind, precision)
             with suppress(GenelError, OSError, SafetensorError):  # a cache that cannot be written only costs time
                 _write_cache(entry, parts)

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
-from genel.ranking.candidates import Proposal
-from genel.ranking.lookup import Reading, words_of
+from genel.candidates.lookup import Reading, words_of
+from genel.candidates.sets import CandidateSet
 from genel.ranking.topics import Topic, Topics, agreement, count_roots
 
 _CONFIDENT = 0.5
@@ -13,14 +13,14 @@ _DOUBT = 0.02  # the weight of "none of them", unless a list of candidates rules
 
 
 class Context:
-    def __init__(self, proposals: Sequence[Proposal], topics: Topics) -> None:
+    def __init__(self, candidate_sets: Sequence[CandidateSet], topics: Topics) -> None:
         kb = self.kb = topics.kb
         self.beliefs: dict[str, dict[int, float]] = {}  # by surface, the mean over its mentions
-        repeats = Counter(proposal.lookup.readings[0].surface for proposal in proposals)
-        for proposal in proposals:
-            surface = proposal.lookup.readings[0].surface
-            candidates = max(proposal.candidates, key=lambda each: sum(c.probability for c in each.values()))
-            total = sum(c.probability for c in candidates.values()) + (1e-9 if proposal.limited else _DOUBT)
+        repeats = Counter(candidate_set.lookup.readings[0].surface for candidate_set in candidate_sets)
+        for candidate_set in candidate_sets:
+            surface = candidate_set.lookup.readings[0].surface
+            candidates = max(candidate_set.candidates, key=lambda each: sum(c.probability for c in each.values()))
+            total = sum(c.probability for c in candidates.values()) + (1e-9 if candidate_set.limited else _DOUBT)
             beliefs = self.beliefs.setdefault(surface, {})
             for entity, candidate in candidates.items():
                 beliefs[entity] = beliefs.get(entity, 0) + candidate.probability / total / repeats[surface]
@@ -40,7 +40,7 @@ class Context:
         self._links: dict[int, set[int]] = {}
         self._topics = {entity: topics.of(kb.title(entity), kb.description(entity), ()) for entity in self._linked}
         self._roots = Counter(root for topic in self._topics.values() for root in topic)
-        passages = {id(each): each for each in (proposal.composition.counts for proposal in proposals)}
+        passages = {id(each): each for each in (candidate_set.composition.counts for candidate_set in candidate_sets)}
         self._passages = {key: count_roots(counts) for key, counts in passages.items()}
 
     def belief_in_longer(self, surface: str, reading: Reading) -> Mapping[int, float]:
@@ -58,9 +58,9 @@ class Context:
             self._links[entity] = self._linked.keys() & self.kb.neighbours(entity)[:2000].tolist()
         return len(self._links[entity]) - (self._confident.get(surface) in self._links[entity])
 
-    def agreements(self, proposal: Proposal, topics: Mapping[int, Topic]) -> list[tuple[float, float]]:
+    def agreements(self, candidate_set: CandidateSet, topics: Mapping[int, Topic]) -> list[tuple[float, float]]:
         """Of each candidate's topic: with the passage, and with those of the linked entities that are no candidates."""
-        passage = self._passages[id(proposal.composition.counts)]
+        passage = self._passages[id(candidate_set.composition.counts)]
         rivals = [root for entity in topics if entity in self._topics for root in self._topics[entity]]
         self._roots.subtract(rivals)
         found = [(agreement(topic, passage), agreement(topic, self._roots)) for topic in topics.values()]

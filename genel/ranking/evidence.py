@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from genel.ranking.candidates import Candidate, Proposal
-from genel.ranking.composing import Composition, Fit
+from genel.candidates.composing import Composition, Fit
+from genel.candidates.lookup import Lexicon
+from genel.candidates.sets import Candidate, CandidateSet
 from genel.ranking.context import Context
-from genel.ranking.lookup import Lexicon
 from genel.ranking.matching import OF_NAME, Match, Matcher, share_of
 
-# In the order in which `Witness` gives them, each with the group that an ablation or a poorer KB takes away.
+# In the order in which `FeatureExtractor` gives them, each with the group that an ablation or a poorer KB takes away.
 _OF_MENTION = {
     "probability": "generator",
     "behind": "generator",
@@ -54,55 +54,55 @@ _ABSENT = Candidate()
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
+class Features:
     entities: list[int]
     features: np.ndarray  # [entities, FEATURES]
     limited: bool  # to a list that came with the mention
 
 
-class Witness:
+class FeatureExtractor:
     def __init__(self, lexicon: Lexicon) -> None:
         self._matcher = Matcher(lexicon)
 
-    def gather(self, proposals: Sequence[Proposal]) -> list[Evidence]:
+    def gather(self, candidate_sets: Sequence[CandidateSet]) -> list[Features]:
         """The evidence for each of a document's mentions."""
-        context = Context(proposals, self._matcher.topics)
-        found: dict[tuple[int, ...], Evidence] = {}  # mentions that shared a search share this too
-        for proposal in proposals:
-            if (key := _identity(proposal)) not in found:
-                found[key] = self._evidence(proposal, context)
-        return [found[_identity(proposal)] for proposal in proposals]
+        context = Context(candidate_sets, self._matcher.topics)
+        found: dict[tuple[int, ...], Features] = {}  # mentions that shared a search share this too
+        for candidate_set in candidate_sets:
+            if (key := _identity(candidate_set)) not in found:
+                found[key] = self._evidence(candidate_set, context)
+        return [found[_identity(candidate_set)] for candidate_set in candidate_sets]
 
-    def _evidence(self, proposal: Proposal, context: Context) -> Evidence:
-        lookup = proposal.lookup
+    def _evidence(self, candidate_set: CandidateSet, context: Context) -> Features:
+        lookup = candidate_set.lookup
         surface = lookup.readings[0].surface
         longer = [context.belief_in_longer(*pair) for pair in lookup.longer.items()]
-        entities = [entity for candidates in proposal.candidates for entity in candidates]
-        if not proposal.limited:
+        entities = [entity for candidates in candidate_set.candidates for entity in candidates]
+        if not candidate_set.limited:
             entities += [
                 max(beliefs, key=beliefs.__getitem__) for beliefs in (*longer, context.beliefs[surface]) if beliefs
             ]
         entities = list(dict.fromkeys(entities))
-        totals = [sum(c.probability for c in candidates.values()) + 1e-300 for candidates in proposal.candidates]
+        totals = [sum(c.probability for c in candidates.values()) + 1e-300 for candidates in candidate_set.candidates]
         logs = [_log(total) for total in totals]
         judged = []
         # Titles of one stem are a family: the model may be sure of the name, and not of its qualifier.
         masses: dict[tuple[int, str], float] = defaultdict(float)
         leaders: dict[tuple[int, str], float] = defaultdict(lambda: _FLOOR)
         for entity in entities:
-            which = _reading_for(entity, proposal)
-            candidate = proposal.candidates[which].get(entity, _ABSENT)
+            which = _reading_for(entity, candidate_set)
+            candidate = candidate_set.candidates[which].get(entity, _ABSENT)
             match = self._matcher.match(lookup.readings[which].surface, entity)
             title_score = _FLOOR if candidate.title_score is None else max(candidate.title_score, _FLOOR)
             judged.append((entity, which, candidate, match, title_score))
             masses[which, match.stem] += candidate.probability
             if match.qualified:
                 leaders[which, match.stem] = max(leaders[which, match.stem], title_score)
-        rows, composition = [], proposal.composition
+        rows, composition = [], candidate_set.composition
         best_merit = next((fit.merit for fit in composition.fits.values()), 0.0)
-        agreements = context.agreements(proposal, {entity: match.topic for entity, _, _, match, _ in judged})
+        agreements = context.agreements(candidate_set, {entity: match.topic for entity, _, _, match, _ in judged})
         best_agreement = max(map(sum, agreements), default=0)
-        crowds = Counter(match.distance for _, _, _, match, _ in judged) if proposal.limited else None
+        crowds = Counter(match.distance for _, _, _, match, _ in judged) if candidate_set.limited else None
         for (entity, which, candidate, match, title_score), agreement in zip(judged, agreements):
             probability = _log(candidate.probability)
             extras = match.extras
@@ -136,7 +136,9 @@ class Witness:
                     *_in_list(match.distance, crowds),
                 )
             )
-        return Evidence(entities, np.array(rows, np.float32).reshape(len(entities), len(FEATURES)), proposal.limited)
+        return Features(
+            entities, np.array(rows, np.float32).reshape(len(entities), len(FEATURES)), candidate_set.limited
+        )
 
 
 def _of_fit(fit: Fit | None, best_merit: float) -> tuple[float, ...]:
@@ -160,20 +162,20 @@ def _in_list(distance: int, crowds: Counter[int] | None) -> tuple[float, ...]:
     return math.log(crowds.total()), *(math.log(crowds[distance]) * (distance == each) for each in range(3))
 
 
-def _identity(proposal: Proposal) -> tuple[int, ...]:
-    return tuple(map(id, proposal.candidates))
+def _identity(candidate_set: CandidateSet) -> tuple[int, ...]:
+    return tuple(map(id, candidate_set.candidates))
 
 
 def _log(probability: float) -> float:
     return min(max(math.log(probability), _FLOOR), 0) if probability else _FLOOR
 
 
-def _reading_for(entity: int, proposal: Proposal) -> int:
+def _reading_for(entity: int, candidate_set: CandidateSet) -> int:
     """The one that favours the entity. The generator may see through a typo, but only the mended name matches."""
-    if len(proposal.candidates) == 1:
+    if len(candidate_set.candidates) == 1:
         return 0
-    written, mended = (candidates.get(entity, _ABSENT) for candidates in proposal.candidates)
-    named = [entity in reading.named or entity in reading.trained for reading in proposal.lookup.readings]
+    written, mended = (candidates.get(entity, _ABSENT) for candidates in candidate_set.candidates)
+    named = [entity in reading.named or entity in reading.trained for reading in candidate_set.lookup.readings]
     if named == [False, True] and mended.probability > _NEARLY * written.probability:
         return 1
     return int(_standing(mended) > _standing(written))

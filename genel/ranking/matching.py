@@ -7,11 +7,11 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
+from genel.candidates.acronyms import initials_of
+from genel.candidates.lookup import NOT_ALIAS, OWNS, Lexicon, words_of
 from genel.kb.index import Kind, Page
 from genel.kb.titles import capitalised, fold, label_of, stem_of
 from genel.kb.words import key_words
-from genel.ranking.acronyms import initials_of
-from genel.ranking.lookup import NOT_ALIAS, OWNS, Lexicon, words_of
 from genel.ranking.topics import Topic, Topics
 
 # In the order in which `Matcher` gives them, each with its group.

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from genel.ranking.evidence import FEATURES, Evidence
+from genel.ranking.evidence import FEATURES, Features
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,12 @@ class Ranker:
     output: Tensor  # [units]
     direct: Tensor  # [features]
     bias: Tensor  # []
-    for_lists: "Ranker | None" = None  # adds to the logits of a mention that came with a list of candidates
+    for_lists: Ranker | None = None  # adds to the logits of a mention that came with a list of candidates
 
     def logits(self, features: Tensor) -> Tensor:
         return torch.tanh(features @ self.hidden + self.hidden_bias) @ self.output + features @ self.direct + self.bias
 
-    def judge(self, evidence: Sequence[Evidence]) -> Tensor:
+    def judge(self, evidence: Sequence[Features]) -> Tensor:
         """The logit of each candidate of each mention."""
         features = np.concatenate([each.features for each in evidence])
         logits = self.logits(torch.from_numpy(features[:, [list(FEATURES).index(name) for name in self.features]]))
@@ -35,7 +35,7 @@ class Ranker:
             logits[torch.from_numpy(rows)] += self.for_lists.judge(listed)
         return logits
 
-    def score(self, evidence: Sequence[Evidence]) -> list[dict[int, float]]:
+    def score(self, evidence: Sequence[Features]) -> list[dict[int, float]]:
         if not evidence:
             return []
         odds = iter(self.judge(evidence).double().clamp(-100, 100).exp().tolist())
@@ -51,7 +51,7 @@ class Ranker:
         return {"features": self.features, **tensors, "for_lists": self.for_lists and self.for_lists.to_json()}
 
     @classmethod
-    def from_json(cls, table: dict[str, Any]) -> "Ranker":
+    def from_json(cls, table: dict[str, Any]) -> Ranker:
         tensors = {name: torch.tensor(value) for name, value in table.items() if name not in ("features", "for_lists")}
         for_lists = cls.from_json(table["for_lists"]) if table.get("for_lists") else None
         return cls(table["features"], **tensors, for_lists=for_lists)

@@ -9,9 +9,11 @@ from genel.model.windows import Window
 from genel.search.requests import Request
 
 
-def find_leaders(windows: Sequence[Window], requests: Sequence[Request], hints: Tensor, likeness: float) -> list[int]:
+def find_leaders(
+    windows: Sequence[Window], requests: Sequence[Request], span_embeddings: Tensor, likeness: float
+) -> list[int]:
     """For each query, the first of its window with the same prompt, the same request object and a like hint."""
-    directions = normalize(hints.float()).cpu().numpy()
+    directions = normalize(span_embeddings.float()).cpu().numpy()
     leaders: list[int] = []
     for window in windows:
         earlier: dict[tuple[int, ...], list[int]] = {}

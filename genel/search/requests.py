@@ -14,7 +14,7 @@ class Settings:
 
 
 @dataclass(frozen=True, slots=True)
-class Guide:
+class Forced:
     """A name to score whether or not the beams find it."""
 
     tokens: Sequence[int]  # with `</s>`
@@ -23,7 +23,7 @@ class Guide:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    guides: Sequence[Guide] = ()
+    forced: Sequence[Forced] = ()
     free: bool = True  # whether to search the trie as well
 
 
@@ -32,4 +32,4 @@ class Hypotheses:
     """A query's results. Scores are log probabilities over the whole vocabulary, not just the allowed tokens."""
 
     names: dict[int, float] = field(default_factory=dict)  # by the trie's numbers
-    guides: list[tuple[float, int]] = field(default_factory=list)  # the score, and how many tokens were left unscored
+    forced: list[tuple[float, int]] = field(default_factory=list)  # the score, and how many tokens were left unscored

@@ -12,7 +12,7 @@ from genel.model.bart import Bart, Memory
 
 
 @dataclass(frozen=True)
-class Shoots:
+class Frontier:
     """Tokens to add to the tree, window by window. The host knows their counts, so it need not ask the device."""
 
     tokens: Tensor  # [rows]
@@ -28,9 +28,9 @@ class Tree:
         self.model, self.memory = model, memory
         self.rows = 0
         self.heads = model.shape.decoder_heads
-        self.cache = self._new_cache(16 * len(memory.hints))
+        self.cache = self._new_cache(16 * len(memory.span_embeddings))
 
-    def plant(self, prompts: Sequence[Sequence[int]], windows: Sequence[int]) -> Tensor:
+    def prefill(self, prompts: Sequence[Sequence[int]], windows: Sequence[int]) -> Tensor:
         """Add each prompt, to be read against its window, and return their paths. `windows` must be in order."""
         row_of: dict[tuple[int, ...], int] = {}
         paths = np.full((len(prompts), max(map(len, prompts))), -1)
@@ -49,17 +49,19 @@ class Tree:
                 rows.append(row_of[key])
             path[-len(rows) :] = rows
         tensor, padded = self.model.tensor, np.array(parents)
-        self.grow(Shoots(tensor(tokens), tensor(padded), per_window, int((padded >= 0).sum())), 0.0, keys_only=True)
+        self.extend(Frontier(tensor(tokens), tensor(padded), per_window, int((padded >= 0).sum())), 0.0, keys_only=True)
         return tensor(paths)
 
-    def grow(self, shoots: Shoots, hints: Tensor | float, keys_only: bool = False) -> tuple[Tensor, Tensor]:
-        """Add the shoots, and return their states and their paths."""
-        first, self.rows = self.rows, self.rows + len(shoots.tokens)
+    def extend(
+        self, frontier: Frontier, span_embeddings: Tensor | float, keys_only: bool = False
+    ) -> tuple[Tensor, Tensor]:
+        """Add the frontier, and return their states and their paths."""
+        first, self.rows = self.rows, self.rows + len(frontier.tokens)
         if self.rows > self.cache.shape[2]:
             smaller, self.cache = self.cache, self._new_cache(2 * self.rows)
             self.cache[:, :, :first] = smaller[:, :, :first]
-        paths = torch.cat([shoots.parents, torch.arange(first, self.rows, device=self.model.device)[:, None]], dim=1)
-        reader = _PathReader(paths, shoots.ancestors + len(paths), self.heads)
+        paths = torch.cat([frontier.parents, torch.arange(first, self.rows, device=self.model.device)[:, None]], dim=1)
+        reader = _PathReader(paths, frontier.ancestors + len(paths), self.heads)
 
         def past(layer: int, triples: Tensor) -> Tensor:
             keys, values = self.cache[layer]
@@ -68,13 +70,15 @@ class Tree:
 
         positions = reader.depths - 1
         return self.model.decode(
-            shoots.tokens, positions, hints, self.memory, shoots.per_window, past, keys_only
+            frontier.tokens, positions, span_embeddings, self.memory, frontier.per_window, past, keys_only
         ), paths
 
     def _new_cache(self, rows: int) -> Tensor:
         """[layers, keys or values, rows, heads, head width]"""
         shape = self.model.shape
-        return self.memory.hints.new_empty(shape.decoder_layers, 2, rows, self.heads, shape.width // self.heads)
+        return self.memory.span_embeddings.new_empty(
+            shape.decoder_layers, 2, rows, self.heads, shape.width // self.heads
+        )
 
 
 class _PathReader:

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from genel.batches import BATCH_TOKENS, batched
 from genel.formats.wic import Uses
 from genel.kb.vocabulary import Vocabulary
 from genel.model.bart import Encoder
 from genel.model.windows import Window, cut_windows
+from genel.runtime.batches import BATCH_TOKENS, batched
 
 _SHARPNESS = 8.0  # logits for a unit of cosine
 

@@ -5,7 +5,7 @@ import unicodedata
 
 from genel.documents import Document, Mention
 from genel.errors import GenelError
-from genel.extras import needing
+from genel.runtime.extras import needing
 
 with needing("senses"):
     from simplemma import lemmatize

@@ -7,11 +7,11 @@ from itertools import chain, islice
 from queue import Empty, SimpleQueue
 from threading import Lock, Thread
 
-from genel.batches import chunked, estimated_cost
 from genel.documents import Document, Link
 from genel.kb.index import INDEX
-from genel.lanes import LANES
 from genel.linker import Linker
+from genel.runtime.batches import chunked, estimated_cost
+from genel.runtime.threads import WORKERS
 
 _WAITING_CHUNKS = 40  # about half a minute's work for two cores
 _BATCH_CHUNKS = 4
@@ -29,19 +29,19 @@ class TooLargeError(Exception):
 class _Request:
     documents: list[Document]
     cost: int
-    future: "Future[list[list[Link]]]"
+    future: Future[list[list[Link]]]
 
 
 class Batcher:
     def __init__(self, linker: Linker) -> None:
-        self.linker, self.capacity = linker, _WAITING_CHUNKS * linker.proposer.chunk_tokens
+        self.linker, self.capacity = linker, _WAITING_CHUNKS * linker.candidate_source.chunk_tokens
         self.waiting = 0  # the cost of the requests that have no answer yet
         self._lock = Lock()
         self._queue: SimpleQueue[_Request | None] = SimpleQueue()
         self._thread = Thread(target=self._work, daemon=True)
         self._thread.start()
 
-    def submit(self, documents: list[Document]) -> "Future[list[list[Link]]]":
+    def submit(self, documents: list[Document]) -> Future[list[list[Link]]]:
         request = _Request(documents, 1 + sum(map(estimated_cost, documents)), Future())
         if request.cost > self.capacity:
             raise TooLargeError
@@ -60,7 +60,7 @@ class Batcher:
         while request := self._queue.get():
             batch, cost = [request], request.cost
             with suppress(Empty):
-                while cost < _BATCH_CHUNKS * self.linker.proposer.chunk_tokens:
+                while cost < _BATCH_CHUNKS * self.linker.candidate_source.chunk_tokens:
                     if (request := self._queue.get_nowait()) is None:
                         self._queue.put(None)
                         break
@@ -74,8 +74,10 @@ class Batcher:
     def _answer(self, batch: list[_Request]) -> None:
         """If a batch fails, each of its requests is tried alone, so that one cannot spoil the others."""
         cost = sum(request.cost for request in batch)
-        rounds = -(-cost // (LANES * self.linker.proposer.chunk_tokens)) or 1  # so that the lanes end together
-        chunks = chunked((each for request in batch for each in request.documents), max(cost // LANES // rounds, 300))
+        rounds = (
+            -(-cost // (WORKERS * self.linker.candidate_source.chunk_tokens)) or 1
+        )  # so that the lanes end together
+        chunks = chunked((each for request in batch for each in request.documents), max(cost // WORKERS // rounds, 300))
         try:
             links = iter(list(chain.from_iterable(self.linker.link_chunks(chunks))))
         except Exception as error:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from genel.batches import BATCH_TOKENS, batched
 from genel.documents import Document, Mention
 from genel.kb.vocabulary import Vocabulary
+from genel.runtime.batches import BATCH_TOKENS, batched
 from genel.tagging.gazetteers import Gazetteers
 from genel.tagging.network import TaggingNetwork
 from genel.tagging.words import Word, cut_passages, split_words

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from genel.model.bart import Encoder
-from genel.model.condensing import starts_of_runs
+from genel.model.pooling import starts_of_runs
 from genel.tagging.crf import Crf
 from genel.tagging.words import Passage
 

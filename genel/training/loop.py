@@ -17,8 +17,8 @@ from torch import Tensor, nn
 from genel.errors import GenelError
 from genel.model.precision import Precision, choose_precision
 from genel.model.saved import write_tensors
-from genel.progress import console, progress_bar
-from genel.storage import Store
+from genel.runtime.progress import console, progress_bar
+from genel.storage.store import Store
 from genel.training.frozen import AdaptedLinear, OutputLayer
 from genel.training.optimizers import make_optimizer
 from genel.training.recipe import Recipe

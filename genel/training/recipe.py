@@ -13,13 +13,14 @@ from genel.kb.vocabulary import DEFAULT_BACKBONE
 
 T = TypeVar("T")
 _KEYS_OF_TASK = {
-    "link": {"kb_examples", "swap_rate", "noise_rate", "closing_epochs", "contested_examples", "evaluate_every"}
-    | {"review_epochs", "review_examples", "family_examples", "sentence_rate", "closing_share"}
-    | {"condense_after", "without_cross_attention", "previews", "stub_epochs", "stub_examples", "stub_share"},
+    "link": {"noise_rate", "sentence_rate", "evaluate_every", "condense_after", "without_cross_attention"}
+    | {"links", "replayed_links"},
     "tag": {"noise_rate", "gazetteers", "condense_after"},
     "senses": set(),
     "baselines": {"reranker"},
 }
+# Checkpoints are known by a digest of the recipe, in which these keys of format version 1 stand after the named ones.
+_RETIRED = {"epochs": {"kb_examples": 0, "swap_rate": 0.0}, "held_out": {"closing_epochs": 0, "contested_examples": 0}}
 
 
 class Recipe(BaseModel):
@@ -33,12 +34,8 @@ class Recipe(BaseModel):
     seed: int = Field(0, ge=0, lt=2**31)
 
     epochs: int = Field(3, ge=1)
-    kb_examples: int = Field(0, ge=0)
-    swap_rate: float = Field(0.0, ge=0, le=1)
     noise_rate: float = Field(0.0, ge=0, le=1)
     held_out: float = Field(0.1, gt=0, lt=1)
-    closing_epochs: int = Field(0, ge=0)
-    contested_examples: int = Field(0, ge=0)
 
     batch_tokens: int = Field(2000, ge=1)
     gradient_accumulation: int = Field(1, ge=1)
@@ -55,18 +52,12 @@ class Recipe(BaseModel):
     task: Literal["link", "tag", "senses", "baselines"] = "link"
     gazetteers: list[str] = []
     reranker: str = ""
-    review_epochs: int = Field(0, ge=0)
-    review_examples: int = Field(0, ge=0)
-    family_examples: int = Field(0, ge=0)
     sentence_rate: float = Field(0.0, ge=0, le=1)
-    closing_share: float = Field(1.0, gt=0, le=1)
     condense_after: int = Field(0, ge=0)
     without_cross_attention: list[int] = []
-    previews: int = Field(0, ge=0)
     muon_rate: float = Field(0.0, ge=0)
-    stub_epochs: int = Field(0, ge=0)
-    stub_examples: int = Field(0, ge=0)
-    stub_share: float = Field(1.0, gt=0, le=1)
+    links: int = Field(0, ge=0)
+    replayed_links: int = Field(0, ge=0)
 
     def split(self, items: list[T]) -> tuple[list[T], list[T]]:
         """The last items are held out: in a corpus in order of time, they bring the most that is new."""
@@ -77,9 +68,13 @@ class Recipe(BaseModel):
         return bool(getattr(self, key) != Recipe.model_fields[key].default)
 
     def stored(self) -> dict[str, Any]:
-        """What a model records, and a checkpoint is known by. Keys that version 1 lacked count only if changed."""
+        """What a model records. Keys that version 1 lacked count only if changed."""
         later = list(Recipe.model_fields)[list(Recipe.model_fields).index("task") :]
         return self.model_dump(exclude={key for key in later if not self.changes(key)})
+
+    def identity(self) -> dict[str, Any]:
+        """What a checkpoint is known by."""
+        return {**({key: value} | _RETIRED.get(key, {})) for key, value in self.stored().items()}
 
 
 def read_recipe(path: Path) -> Recipe:
@@ -108,7 +103,6 @@ def read_recipe(path: Path) -> Recipe:
     for key in sorted(set().union(*_KEYS_OF_TASK.values()) - _KEYS_OF_TASK[recipe.task]):
         if recipe.changes(key):
             raise fault(key, f"has no meaning for the task {recipe.task}")
-    for key, needed in (("previews", "review_epochs"), ("muon_rate", "lora_rank"), ("stub_examples", "stub_epochs")):
-        if recipe.changes(key) and not getattr(recipe, needed):
-            raise fault(key, f"needs {needed} above 0")
+    if recipe.muon_rate and not recipe.lora_rank:
+        raise fault("muon_rate", "needs lora_rank above 0")
     return recipe.model_copy(update={"gazetteers": [str(path.parent / name) for name in recipe.gazetteers]})

@@ -15,8 +15,8 @@ from genel.model.backbone import LINEAR_LAYERS
 from genel.model.bart import Encoder
 from genel.model.precision import choose_device, fast_bfloat16
 from genel.model.saved import MODEL, save_model
-from genel.progress import console
-from genel.storage import checksum, digest
+from genel.runtime.progress import console
+from genel.storage.checksums import checksum, digest
 from genel.training.loop import Batches, Trainer
 from genel.training.recipe import Recipe
 
@@ -79,7 +79,7 @@ def start_run(
         "tokenizer": tokenizer,
         "data": {"name": data.name, "sha256": checksum(data), **facts},
     }
-    identity = digest(manifest, inputs, accelerator.num_processes)
+    identity = digest(manifest | {"recipe": recipe.identity()}, inputs, accelerator.num_processes)
     with ExitStack() as stack:
         if accelerator.is_main_process:
             stack.enter_context(MODEL.locked(out))

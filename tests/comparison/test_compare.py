@@ -11,7 +11,7 @@ from genel import Document, GenelError, Linker, Mention
 from genel.assets import BASELINE_NAMES
 from genel.baselines import bm25, vectors
 from genel.baselines.encoders import Encoders
-from genel.training.baselines import train
+from genel.training.tasks.baselines import train
 
 
 @pytest.fixture(scope="module")

@@ -11,9 +11,9 @@ from transformers import AutoModel, BartForConditionalGeneration, RobertaConfig,
 
 from genel import GenelError
 from genel.model import bart as bart_module
-from genel.model.amx import AmxLinear
 from genel.model.backbone import LINEAR_LAYERS, assemble, convert, load_backbone, load_encoder, merge
-from genel.model.condensing import starts_of_rows
+from genel.model.cpu.amx import AmxLinear
+from genel.model.pooling import starts_of_rows
 from genel.model.precision import choose_precision, has_amx
 from genel.model.windows import Window, cut_windows
 
@@ -72,17 +72,17 @@ def test_a_condensed_window_equals_averaging_by_hand(tmp_path, vocabulary):
     filler = " ".join(document.text for document in world.CORPUS[:3])
     documents = [world.document(f"{filler} {sentence}") for sentence in world.SENTENCES[:2]]
     windows = [window for document in documents for window in cut_windows(document, vocabulary, 128)]
-    expected, hints = [], []
+    expected, span_embeddings = [], []
     for window in windows:
         first = theirs(torch.tensor(window.tokens)[None], output_hidden_states=True).hidden_states[1][0]
         rows = starts_of_rows(window).cumsum() - 1
         assert rows[-1] < 0.8 * len(rows)
         means = torch.stack([first[rows == row].mean(0) for row in range(rows[-1] + 1)])
         expected.append(theirs.layers[1](means[None], None).reshape(means.shape))
-        hints += [expected[-1][rows[query.start : query.end]].mean(0) for query in window.queries]
+        span_embeddings += [expected[-1][rows[query.start : query.end]].mean(0) for query in window.queries]
     encoded = model.read(windows)
     torch.testing.assert_close(encoded.states, torch.cat(expected), atol=1e-4, rtol=1e-4)
-    torch.testing.assert_close(model.pool(encoded, windows), torch.stack(hints), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(model.pool(encoded, windows), torch.stack(span_embeddings), atol=1e-4, rtol=1e-4)
 
 
 def test_a_layer_without_cross_attention_equals_one_where_it_adds_nothing(backbone, batch):

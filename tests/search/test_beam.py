@@ -16,7 +16,7 @@ from genel.model.windows import cut_windows
 from genel.search import beam
 from genel.search.beam import search
 from genel.search.branches import DeviceTrie
-from genel.search.requests import Guide, Request, Settings
+from genel.search.requests import Forced, Request, Settings
 
 UNPRUNED = Settings(beams=1000, margin=math.inf, likeness=2)
 
@@ -50,14 +50,14 @@ def test_an_unpruned_search_equals_scoring_every_name(bart, build, windows, titl
 
 
 @given(st.integers(1, 6), st.floats(0, 10), st.sets(st.integers(0, 20)), st.floats(0, 20), st.booleans())
-def test_a_pruned_search_finds_something_and_its_scores_are_true(bart, kb, windows, beams, margin, guided, slack, free):
-    request = Request([Guide(kb.name_tokens(name), slack) for name in guided], free)
+def test_a_pruned_search_finds_something_and_its_scores_are_true(bart, kb, windows, beams, margin, forced, slack, free):
+    request = Request([Forced(kb.name_tokens(name), slack) for name in forced], free)
     results = run(bart, kb, windows, Settings(beams, margin, likeness=2), request)
     for found, expected in zip(results, score_every_name(bart, kb, windows), strict=True):
         assert found.names == pytest.approx({name: expected[name] for name in found.names}, abs=1e-3)
         assert free or not found.names
-        assert found.names or any(not left for _, left in found.guides) or not (free or guided)
-        for name, (score, left) in zip(guided, found.guides, strict=True):
+        assert found.names or any(not left for _, left in found.forced) or not (free or forced)
+        for name, (score, left) in zip(forced, found.forced, strict=True):
             assert score > expected[name] if left else score == pytest.approx(expected[name], abs=1e-3)
 
 
@@ -116,7 +116,7 @@ class Waits(TorchDispatchMode):
 
 
 def test_run_as_on_a_gpu_the_search_is_the_same_and_waits_once_a_step(bart, kb, windows, monkeypatch):
-    request = Request([Guide(kb.name_tokens(name), 9) for name in range(5)])
+    request = Request([Forced(kb.name_tokens(name), 9) for name in range(5)])
     expected = run(bart, kb, windows, Settings(), request)
     calls = []
     for owner, name in ((torch.Tensor, "tolist"), (type(bart), "logits")):

@@ -13,7 +13,7 @@ from genel.formats import read_documents, write_tags
 from genel.tagging.gazetteers import Gazetteers
 from genel.tagging.network import row_starts
 from genel.tagging.words import cut_passages, split_words
-from genel.training.tagging import train
+from genel.training.tasks.tagging import train
 
 TEXTS = st.lists(
     st.sampled_from(["Paris", "ROME", " ", "\r\n", "\xa0", "😀", "Ko\u0308ln", "</s>", ".", "(", "x" * 99])

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 import world
 
-from genel.ranking.evidence import FEATURES, OF_LIST, Evidence
-from genel.ranking.lookup import Lexicon
+from genel.candidates.lookup import Lexicon
+from genel.ranking.evidence import FEATURES, OF_LIST, Features
 from genel.ranking.ranker import Ranker
-from genel.training.calibration import answers, fit_ranker
-from genel.training.gold import count_labels
-from genel.training.lists import Lister
-from genel.training.trials import Trial
+from genel.training.corpora.gold import count_labels
+from genel.training.ranker.fitting import answers, fit_ranker
+from genel.training.ranker.lists import Lister
+from genel.training.ranker.samples import Sample
 
 CORPUS = [world.document("[Paris|Paris, Texas] and [Paris|Paris, Texas]"), world.document("[Paris|Earth]")]
 
@@ -44,31 +44,31 @@ def test_no_list_has_an_entity_that_the_kb_hides(kb):
     assert not any("France" in first for first, _ in lists(kb.without([kb.entity("France")]), [[], []]))
 
 
-def trials(count, limited):
+def samples(count, limited):
     """With no list the entity that has the mention's name is right, and with a list the other one."""
     features = np.zeros((2, len(FEATURES)), np.float32)
     features[0, list(FEATURES).index("same_title")] = 1
     condition, golds = "close lists" if limited else "clean", range(0, 2 * count, 2)
-    return [Trial(condition, Evidence([e, e + 1], features, limited), {}, e + limited, True) for e in golds]
+    return [Sample(condition, Features([e, e + 1], features, limited), {}, e + limited, True) for e in golds]
 
 
 @pytest.fixture(scope="module")
 def ranker():
-    return fit_ranker(trials(200, False) + trials(2000, True), 0)
+    return fit_ranker(samples(200, False) + samples(2000, True), 0)
 
 
 def test_lists_teach_the_ranker_nothing_about_other_mentions(ranker):
-    plain = fit_ranker(trials(200, False), 0)
+    plain = fit_ranker(samples(200, False), 0)
     assert plain.for_lists is None and not OF_LIST.keys() & plain.features
     assert replace(ranker, for_lists=None).to_json() == plain.to_json()
 
 
 def test_each_mention_of_a_batch_is_judged_by_whether_it_has_a_list(ranker):
-    empty = replace(trials(1, True)[0], evidence=Evidence([], np.zeros((0, len(FEATURES)), np.float32), True))
-    mixed = [*trials(1, True), empty, *trials(2, False), *trials(1, True)]
+    empty = replace(samples(1, True)[0], evidence=Features([], np.zeros((0, len(FEATURES)), np.float32), True))
+    mixed = [*samples(1, True), empty, *samples(2, False), *samples(1, True)]
     assert answers(mixed, Ranker.from_json(ranker.to_json()))[1].tolist() == [True, False, True, True, True]
 
 
 def test_a_few_lists_do_not_overturn_the_ranker():
-    ranker = fit_ranker(trials(200, False) + trials(3, True), 0)
-    assert not answers(trials(1, True), ranker)[1].any()
+    ranker = fit_ranker(samples(200, False) + samples(3, True), 0)
+    assert not answers(samples(1, True), ranker)[1].any()

@@ -9,18 +9,21 @@ from safetensors.torch import load_file
 
 from genel import GenelError, Linker
 from genel.model.saved import MODEL, SavedModel
-from genel.storage import checksum
-from genel.training.gold import read_gold
-from genel.training.linking import train
+from genel.storage.checksums import checksum
+from genel.training.corpora.gold import read_gold
 from genel.training.loop import Trainer
 from genel.training.recipe import Recipe, read_recipe
+from genel.training.tasks.linking import train
 
 ROOT = Path(__file__).parents[2]
-SHORT = {"lora_rank": 4, "epochs": 3, "dropout": 0.1, "save_every": 2, "evaluate_every": 3, "closing_epochs": 4}
-VARIED = {"kb_examples": 30, "contested_examples": 8, "swap_rate": 0.5, "noise_rate": 0.2}
-VARIED |= {"review_epochs": 1, "review_examples": 40, "family_examples": 5, "sentence_rate": 0.3}
-VARIED |= {"condense_after": 1, "without_cross_attention": [1], "previews": 2, "muon_rate": 1e-3}
-VARIED |= {"stub_epochs": 1, "stub_examples": 10, "stub_share": 0.5}
+SHORT = {"lora_rank": 4, "epochs": 3, "dropout": 0.1, "save_every": 2, "evaluate_every": 3}
+VARIED = {
+    "noise_rate": 0.2,
+    "sentence_rate": 0.3,
+    "condense_after": 1,
+    "without_cross_attention": [1],
+    "muon_rate": 1e-3,
+}
 
 
 def weights(folder):
@@ -44,7 +47,7 @@ def test_the_model_records_how_it_was_made(model, recipe, corpus):
     }
 
 
-@pytest.mark.parametrize("steps_before_the_kill", [3, 9, 17])
+@pytest.mark.parametrize("steps_before_the_kill", [3, 5])
 def test_a_killed_run_resumes_to_the_same_model(
     recipe, corpus, kb, tmp_path, monkeypatch, capsys, steps_before_the_kill
 ):
@@ -61,7 +64,7 @@ def test_a_killed_run_resumes_to_the_same_model(
     whole, resumed = (SavedModel(tmp_path / name) for name in ("whole", "killed"))
     assert whole.manifest | {"folder": ""} == resumed.manifest | {"folder": ""}
     assert whole.read("ranker") == resumed.read("ranker")
-    shape = Linker.load(whole.folder, kb.folder).proposer.generator.bart.shape
+    shape = Linker.load(whole.folder, kb.folder).candidate_source.generator.bart.shape
     assert (shape.condense_after, shape.without_cross_attention) == (1, [1])
 
 
@@ -75,29 +78,9 @@ def test_a_finished_run_deletes_its_own_checkpoints_and_no_copy_of_one(recipe, c
 def test_the_best_checkpoint_is_kept(recipe, corpus, kb, tmp_path, monkeypatch):
     losses, snapshots = iter([3.0, 1.0, *[2.0] * 99]), []
     monkeypatch.setattr(Trainer, "_evaluate", lambda self, _: (snapshots.append(self.weights()), next(losses))[1])
-    train(recipe.model_copy(update=SHORT | {"closing_epochs": 0}), corpus, kb, tmp_path)
+    train(recipe.model_copy(update=SHORT), corpus, kb, tmp_path)
     assert len(snapshots) > 2
     torch.testing.assert_close(weights(tmp_path), {name: value.half() for name, value in snapshots[1].items()})
-
-
-def test_each_trial_is_on_documents_that_the_generator_has_not_learned(recipe, kb, tmp_path):
-    titles = ["Paris", "France", "Texas", "Earth", "Jordan", "Köln", "NaN", "Null"]
-    corpus = world.write_jsonl(tmp_path / "corpus.jsonl", [world.document(f"In [{t}|{t}] .") for t in titles])
-    trials = train(
-        recipe.model_copy(update={"epochs": 1, "review_epochs": 1, "previews": 2}), corpus, kb, tmp_path / "m"
-    )
-    clean = [trial for trial in trials if trial.condition == "clean"]
-    assert [kb.title(trial.gold) for trial in clean] == titles[2:]
-    assert [trial.early for trial in clean] == [True] * 4 + [False] * 2
-    assert not any(trial.seen for trial in clean)
-
-
-def test_a_share_of_the_closing_stage_is_kept(recipe, corpus, kb, tmp_path):
-    changes = {"none": {"closing_epochs": 0}, "half": {"closing_share": 0.5}, "all": {}}
-    for name, change in changes.items():
-        train(recipe.model_copy(update=SHORT | change), corpus, kb, tmp_path / name)
-    none, half, whole = (weights(tmp_path / name) for name in changes)
-    torch.testing.assert_close(half, {name: (none[name] + whole[name]) / 2 for name in none}, atol=1e-3, rtol=1e-3)
 
 
 def test_two_processes_equal_one_that_accumulates_two_batches(recipe, corpus, kb, tmp_path):
@@ -139,8 +122,8 @@ def test_the_recipes_are_valid(path):
         ("seed: 1\nepoch: 2\n", "row 2: epoch: unknown key"),
         ("epochs: -1", "row 1: epochs: .*greater"),
         ("a: [", "row 1"),
-        ("previews: 1", "row 1: previews: needs review_epochs"),
-        ("task: tag\nswap_rate: 0.5", "row 2: swap_rate: has no meaning"),
+        ("muon_rate: 1\nlora_rank: 0", "row 1: muon_rate: needs lora_rank"),
+        ("task: tag\nsentence_rate: 0.5", "row 2: sentence_rate: has no meaning"),
     ],
 )
 def test_a_bad_recipe_is_refused(tmp_path, text, message):

@@ -1,0 +1,1 @@
+"""What the KB and the priors offer for a mention before the search."""

@@ -1,0 +1,1 @@
+"""From documents to links: a batch, and a whole file."""

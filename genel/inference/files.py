@@ -1,0 +1,56 @@
+"""Links a whole file, in one process or shared among those that `accelerate launch` started."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import islice, tee
+from pathlib import Path
+
+from genel.documents import Document, Link, LinkedDocument
+from genel.formats import write_links
+from genel.formats.source import Source
+from genel.linker import Linker
+from genel.runtime.processes import ProcessGroup
+from genel.runtime.progress import console, progress_bar
+from genel.storage.checksums import digest
+from genel.storage.journal import journal_beside
+
+
+def link_file(linker: Linker, group: ProcessGroup, source: Source, documents: int, out: Path, format: str) -> None:
+    """Chunks are dealt out in turn, and are the same for any number of processes, so the output is too."""
+    with ExitStack() as stack:
+        job = digest(source.fingerprint(), linker.fingerprint)
+        journal = stack.enter_context(journal_beside(out, job)) if group.rank == 0 else None
+        done = group.gather(journal and journal.chunks)[0]
+        chunks = linker.chunks(source)
+        linked = sum(map(len, islice(chunks, done)))
+        if journal and done:
+            console.print(f"Resuming after {linked:,} documents")
+        own = linker.link_chunks(islice(chunks, group.rank, None, group.size))
+        with progress_bar(group.rank == 0) as bar:
+            task = bar.add_task("Linking", total=documents, completed=linked)
+            while finished := [chunk for chunk in group.gather(next(own, None)) if chunk is not None]:
+                for chunk in finished if journal else ():
+                    journal.append(chunk)  # type: ignore[union-attr]
+                    bar.advance(task, len(chunk))
+        if journal:
+            _write(zip(source, journal, strict=True), out, format)
+
+
+def link_stream(linker: Linker, source: Source, out: Path, format: str) -> None:
+    """In one pass and with no journal, for standard input or output."""
+    documents, ahead = tee(source)
+    _write(zip(documents, linker.link_documents(ahead)), out, format)
+
+
+def _write(pairs: Iterable[tuple[Document, Sequence[Link]]], out: Path, format: str) -> None:
+    answers: Counter[bool] = Counter()
+
+    def results() -> Iterator[LinkedDocument]:
+        for document, links in pairs:
+            answers.update(link.url is not None for link in links)
+            yield LinkedDocument(document, tuple(links))
+
+    write_links(results(), out, format=format)
+    counts = f"{answers[True]:,} of {answers.total():,}"
+    console.print(f"Linked {counts} mentions; wrote {out}")

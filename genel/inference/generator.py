@@ -1,0 +1,93 @@
+"""Runs documents through lookup, windows and search, in batches, to the candidates of each mention."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+
+from genel.candidates.composing import compose_titles
+from genel.candidates.lookup import Lexicon
+from genel.candidates.sets import CandidateSet, Plan, Planner, empty_sets
+from genel.documents import Document
+from genel.model.saved import Generator
+from genel.model.windows import Window, cut_windows, encode_prompts
+from genel.runtime.batches import BATCH_TOKENS, QUERY_COST, batched
+from genel.search.beam import search
+from genel.search.branches import DeviceTrie
+from genel.search.requests import Settings
+
+_MAX_QUERIES = 256  # of a window, beyond which it is encoded again
+
+
+@dataclass(frozen=True)
+class _Job:
+    window: Window
+    asked: list[tuple[CandidateSet, Plan]]  # for each query
+
+    def cost(self) -> int:
+        return len(self.window.tokens) + sum(QUERY_COST + len(plan.entities) // 4 for _, plan in self.asked)
+
+
+class CandidateGenerator:
+    def __init__(self, generator: Generator, lexicon: Lexicon, settings: Settings) -> None:
+        self.generator, self.lexicon, self.settings = generator, lexicon, settings
+        kb, device = lexicon.kb, generator.bart.device
+        self.trie = DeviceTrie(kb.trie, kb.hidden_nodes, device)
+        self.planner = Planner(kb)
+        self.chunk_tokens = BATCH_TOKENS[device.type]
+        self.batch_tokens = 2 * self.chunk_tokens * Settings.beams // max(settings.beams, Settings.beams)
+
+    def find_candidates(self, chunk: Sequence[Document]) -> list[list[CandidateSet]]:
+        """A candidate_set for each mention of each document."""
+        candidate_sets = list(map(self._open, chunk))
+        jobs = (job for pair in zip(chunk, candidate_sets) for job in self._jobs(*pair))
+        for batch in batched(jobs, _Job.cost, self.batch_tokens):
+            self._run(sorted(batch, key=lambda job: len(job.window.tokens)))
+        return candidate_sets
+
+    def _open(self, document: Document) -> list[CandidateSet]:
+        compositions = compose_titles(document, self.lexicon.kb)
+        pairs = zip(document.mentions, empty_sets(document, self.lexicon))
+        return [
+            replace(candidate_set, composition=compositions[document.surface(mention)])
+            for mention, candidate_set in pairs
+        ]
+
+    def _jobs(self, document: Document, candidate_sets: list[CandidateSet]) -> Iterator[_Job]:
+        """The document's windows, with a query for each reading of each mention."""
+        vocabulary = self.generator.vocabulary
+        plans: dict[tuple[object, ...], list[Plan]] = {}
+        for window in cut_windows(document, vocabulary, self.generator.window):
+            for first in range(0, len(window.queries), _MAX_QUERIES):
+                queries, asked = [], []
+                for query in window.queries[first : first + _MAX_QUERIES]:
+                    candidate_set, limit = candidate_sets[query.mention], document.mentions[query.mention].candidates
+                    written, *mended = readings = candidate_set.lookup.readings
+                    if (key := (written.surface, None if limit is None else tuple(limit))) not in plans:
+                        plans[key] = [self.planner.plan(reading, candidate_set, limit) for reading in readings]
+                    queries.append(query)
+                    for reading in mended:
+                        queries.append(replace(query, prompt=encode_prompts([reading.surface], vocabulary)[0]))
+                    asked += [(candidate_set, plan) for plan in plans[key]]
+                yield _Job(replace(window, queries=queries), asked)
+
+    def _run(self, jobs: Sequence[_Job]) -> None:
+        """Search, and fill in the candidate_sets. A batch that the GPU cannot hold is halved, and so are later ones."""
+        windows, asked = [job.window for job in jobs], [pair for job in jobs for pair in job.asked]
+        requests, eos = [plan.request for _, plan in asked], self.generator.vocabulary.eos
+        try:
+            results = search(self.generator.bart, self.trie, eos, windows, requests, self.settings)
+        except torch.OutOfMemoryError:
+            if len(jobs) == 1:
+                raise
+        else:
+            pooled = {}  # by identity, since repeated mentions can share their hypotheses
+            for (candidate_set, plan), hypotheses in zip(asked, results):
+                if id(hypotheses) not in pooled:
+                    pooled[id(hypotheses)] = self.planner.pool(plan, hypotheses)
+                candidate_set.candidates.append(pooled[id(hypotheses)])
+            return
+        # Outside the handler, whose traceback would keep the failed batch's tensors alive.
+        self.batch_tokens = min(self.batch_tokens, sum(map(_Job.cost, jobs)) // 2)
+        self._run(jobs[: len(jobs) // 2])
+        self._run(jobs[len(jobs) // 2 :])

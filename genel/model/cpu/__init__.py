@@ -1,0 +1,1 @@
+"""Linear layers in the fastest arithmetic of x86 processors."""

@@ -1,0 +1,1 @@
+"""Processes, threads, batches, progress bars and optional dependencies."""

@@ -1,0 +1,32 @@
+"""Groups consecutive items by what they cost."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from genel.documents import Document
+
+T = TypeVar("T")
+BATCH_TOKENS = {"cpu": 12_000, "cuda": 100_000}
+QUERY_COST = 16  # tokens
+
+
+def batched[T](items: Iterable[T], cost: Callable[[T], int], budget: int) -> Iterator[list[T]]:
+    """A batch ends with the item that uses up the budget."""
+    batch, spent = [], 0
+    for item in items:
+        batch.append(item)
+        spent += cost(item)
+        if spent >= budget:
+            yield batch
+            batch, spent = [], 0
+    if batch:
+        yield batch
+
+
+def chunked(documents: Iterable[Document], tokens: int) -> Iterator[list[Document]]:
+    """Consecutive documents that make about one batch, unless one is long."""
+    return batched(documents, estimated_cost, tokens)
+
+
+def estimated_cost(document: Document) -> int:
+    return 8 + len(document.text) // (2 if document.raw else 4) + QUERY_COST * len(document.mentions)

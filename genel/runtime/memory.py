@@ -1,0 +1,49 @@
+"""Measures a process's memory, and tunes it where the process is genel's own."""
+
+import atexit
+import ctypes
+import gc
+import platform
+from contextlib import suppress
+from threading import Event, Thread
+from typing import Self
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+class PeakMemory:
+    """The most resident memory that no file backs, of this process or another, while a block runs."""
+
+    def __init__(self, pid: int | None = None) -> None:
+        self.bytes, self._ended, self._watcher = 0, Event(), Thread(target=self._watch, args=(pid,))
+
+    def __enter__(self) -> Self:
+        self._watcher.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        self._watcher.join()
+
+    def _watch(self, pid: int | None) -> None:
+        import psutil
+
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            while not self._ended.wait(0.05 if self.bytes else 0):
+                memory = process.memory_info()
+                self.bytes = max(self.bytes, memory.rss - getattr(memory, "shared", 0), 1)
+
+
+def reuse_memory() -> None:
+    """Have glibc keep freed blocks. By default each large tensor is mapped anew, and pays for its page faults.
+
+    Python's collector also runs less often: it would walk torch's objects and the caches of names again and again,
+    and several times more as the process ends.
+    """
+    gc.set_threshold(50_000, 50, 50)
+    atexit.register(gc.freeze)
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

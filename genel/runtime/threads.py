@@ -1,0 +1,48 @@
+"""Works on two batches at a time, so that Python's share of one overlaps the arithmetic of the other."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+import torch
+
+A = TypeVar("A")
+B = TypeVar("B")
+WORKERS = 2
+_IMPORTED_BY = os.getpid()
+
+
+def limit_threads_after_fork() -> None:
+    """OpenMP's threads do not survive a fork, and a child that waits for them never wakes."""
+    if os.getpid() != _IMPORTED_BY:
+        torch.set_num_threads(1)
+
+
+def map_in_threads[A, B](function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
+    """`map`, with torch's threads split between the worker threads. A lone item keeps them all."""
+    limit_threads_after_fork()
+    items = iter(items)
+    first, threads = list(islice(items, WORKERS)), torch.get_num_threads()
+    if len(first) < WORKERS or threads < WORKERS:
+        yield from map(function, chain(first, items))
+        return
+    pool = ThreadPoolExecutor(WORKERS, initializer=_take_threads, initargs=(threads // WORKERS,))
+    pending: deque[Future[B]] = deque()
+    try:
+        for item in chain(first, items):
+            pending.append(pool.submit(function, item))
+            if len(pending) > WORKERS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)  # a worker's setting is also the default for threads that start later
+
+
+def _take_threads(count: int) -> None:
+    torch.get_num_threads()  # a thread's first call into torch resets its count, so that must come first
+    torch.set_num_threads(count)

@@ -1,0 +1,52 @@
+"""Models and indexes in Hugging Face repositories."""
+
+import re
+from pathlib import Path
+
+from genel.errors import GenelError, first_line
+from genel.storage.store import Store
+
+PREFIX = "hf://"
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+
+def locate(source: str | Path, store: Store) -> Path:
+    """The folder itself, or the downloaded copy of `hf://OWNER/NAME`. A mistyped path never goes to the network."""
+    if (repository := repository_of(source)) is None:
+        return Path(source).absolute()
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(repository, allow_patterns=store.patterns))
+    except (OSError, ValueError) as error:
+        cause = first_line(error)
+        raise GenelError(
+            f"cannot download {repository}: check the name, your token and the network ({cause})"
+        ) from None
+
+
+def upload(folder: Path, repository: str, store: Store) -> None:
+    """In one commit, which also deletes the files of an earlier upload. A new repository is private."""
+    from huggingface_hub import HfApi
+
+    manifest, files = store.open(folder)
+    own = [store.manifest_path(folder).name, *(f"{files.name}/{name}" for name in manifest["files"])]
+    api = HfApi()
+    try:
+        api.create_repo(repository, private=True, exist_ok=True)
+        api.upload_folder(repo_id=repository, folder_path=folder, allow_patterns=own, delete_patterns=store.patterns)
+    except (OSError, ValueError) as error:
+        cause = first_line(error)
+        raise GenelError(
+            f"cannot upload to {repository}: run `hf auth login`, and check the network ({cause})"
+        ) from None
+
+
+def repository_of(source: str | Path) -> str | None:
+    """`Path` keeps only one of the two slashes."""
+    name = str(source).removeprefix(PREFIX).removeprefix(PREFIX[:-1])
+    if name == str(source):
+        return None
+    if not _REPOSITORY.fullmatch(name):
+        raise GenelError(f"{source}: a repository is written {PREFIX}OWNER/NAME")
+    return name

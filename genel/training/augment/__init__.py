@@ -1,0 +1,1 @@
+"""Training examples as people write them, derived from real ones."""

@@ -1,0 +1,1 @@
+"""What a linker learns from: labelled documents, and Wikipedia's links."""

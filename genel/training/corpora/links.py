@@ -1,0 +1,119 @@
+"""Wikipedia's own links: a folder of articles in JSON Lines, and a table that counts their anchors."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from datasets import Dataset, Features, List, Value, disable_progress_bars
+
+from genel.candidates.anchors import SCHEMA, Anchors
+from genel.documents import Document, Mention
+from genel.errors import GenelError
+from genel.formats import jsonl
+from genel.formats.text import extension, read_lines, read_records
+from genel.kb.index import KnowledgeBase
+from genel.storage.checksums import checksum
+
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 10_000  # of each file's links
+_TEXT, _OFFSETS = Value("string"), List(Value("int32"))
+_FEATURES = Features({"text": _TEXT, "page": _TEXT, "starts": _OFFSETS, "ends": _OFFSETS, "titles": List(_TEXT)})
+
+
+@dataclass(frozen=True, slots=True)
+class Article:
+    document: Document  # with the links that lead to an entity of the KB, under its final title
+    page: str | None  # the title of its own subject
+
+
+class LinkFile:
+    """One file's articles, memory-mapped. The last ones are held out."""
+
+    def __init__(self, path: Path, kb: KnowledgeBase) -> None:
+        self.kb, self._scratch = kb, TemporaryDirectory(prefix="genel-")
+        disable_progress_bars()
+        faults: list[GenelError] = []
+
+        def rows() -> Iterator[dict[str, Any]]:
+            try:
+                yield from read_records(path, _row)
+            except GenelError as error:  # `datasets` would wrap it in an error of its own
+                faults.append(error)
+            yield _row({"text": "", "mentions": []}, 0)  # and it refuses a file with no rows
+
+        self.rows = Dataset.from_generator(rows, _FEATURES, self._scratch.name, fingerprint="links")
+        if faults:
+            raise faults[0]
+        ends = np.cumsum([len(starts) for starts in self.rows.data["starts"]])
+        self.split = int(np.searchsorted(ends, ends[-1] - min(_HELD_OUT_SHARE * ends[-1], _MOST_HELD_OUT), "right"))
+        self.ends = ends[: self.split]  # [training articles]; how many links there are up to the end of each
+        if not self.ends.any():
+            raise GenelError(f"{path}: needs two articles with links, since the last is held out")
+
+    def __getitem__(self, number: int) -> Article:
+        row = self.rows[number]
+        links = sorted(zip(row["starts"], row["ends"], row["titles"]))
+        mentions = (Mention(start, end, final) for start, end, title in links if (final := self._final(title)))
+        return Article(Document(number, row["text"], tuple(mentions)), row["page"] and self._final(row["page"]))
+
+    def held_out(self) -> list[Article]:
+        articles = map(self.__getitem__, range(self.split, len(self.rows)))
+        return [article for article in articles if article.document.mentions]
+
+    def _final(self, title: str) -> str | None:
+        return None if (entity := self.kb.entity(title)) is None else self.kb.title(entity)
+
+
+class Links:
+    """Each part is read when it is first needed, so that a run which resumes after a stage does not wait for it."""
+
+    def __init__(self, folder: Path, kb: KnowledgeBase) -> None:
+        paths = sorted(folder.iterdir()) if folder.is_dir() else []
+        self.kb, self._articles = kb, [path for path in paths if extension(path) == ".jsonl"]
+        self._counts = [path for path in paths if extension(path) == ".tsv"]
+        if not self._articles or not self._counts:
+            raise GenelError(f"{folder}: --links needs a folder of .jsonl articles and a .tsv of their anchors")
+        self.checksums = {path.name: checksum(path) for path in (*self._counts, *self._articles)}
+
+    @cached_property
+    def files(self) -> list[LinkFile]:
+        return [LinkFile(path, self.kb) for path in self._articles]
+
+    @cached_property
+    def table(self) -> pa.Table:
+        """The anchors that lead to an entity of the KB, under its final title."""
+        entity_of, rows = lru_cache(1)(self.kb.entity), []
+        for path in self._counts:
+            for number, line in enumerate(read_lines(path), 1):
+                match line.rstrip("\r\n").split("\t"):
+                    case [name, title, count] if count.isdecimal():
+                        if name.strip() and (entity := entity_of(title)) is not None:
+                            rows.append({"name": name, "title": self.kb.title(entity), "count": int(count)})
+                    case _ if line.strip():
+                        raise GenelError.at(path, number, "expected an anchor, a title and a count, between tabs")
+        return pa.Table.from_pylist(rows, SCHEMA)
+
+    @cached_property
+    def anchors(self) -> Anchors:
+        return Anchors.of_table(self.table)
+
+    def anchors_without(self, documents: Sequence[Document]) -> Anchors:
+        """The counts less these documents' links, whose answers they would otherwise give away."""
+        rows = [{"name": d.surface(m), "title": m.title, "count": -1} for d in documents for m in d.mentions]
+        return Anchors.of_table(pa.concat_tables([self.table, pa.Table.from_pylist(rows, SCHEMA)]))
+
+
+def _row(record: Any, number: int) -> dict[str, Any]:
+    document = jsonl.parse(record, number)
+    links = [mention for mention in document.mentions if mention.title]
+    return {
+        "text": document.text,
+        "page": page if isinstance(page := record.get("page"), str) else None,
+        "starts": [link.start for link in links],
+        "ends": [link.end for link in links],
+        "titles": [link.title for link in links],
+    }

@@ -1,0 +1,1 @@
+"""Fits the ranker and the thresholds on documents that the generator has not learned."""

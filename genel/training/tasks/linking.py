@@ -1,0 +1,92 @@
+"""Trains a linker: the generator, then the similarity, then the ranker and the thresholds."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from genel.documents import Document
+from genel.errors import GenelError
+from genel.inference.generator import CandidateGenerator
+from genel.kb.index import KnowledgeBase
+from genel.kb.vocabulary import Vocabulary
+from genel.model.backbone import assemble, convert, load_for, merge
+from genel.model.bart import Bart
+from genel.model.precision import choose_precision
+from genel.model.saved import Generator
+from genel.runtime.progress import console
+from genel.search.requests import Settings
+from genel.training.corpora.gold import Gold, count_labels, read_gold
+from genel.training.corpora.links import Links
+from genel.training.corpora.sampling import epochs_of, sample_links
+from genel.training.examples import Examples
+from genel.training.ranker.fitting import calibrate
+from genel.training.ranker.samples import collect_samples
+from genel.training.recipe import Recipe
+from genel.training.run import Run, start_run
+from genel.training.start import read_start
+
+_RATE_AFTER_LINKS = 0.4  # of the learning rate
+
+
+def train(
+    recipe: Recipe,
+    data: Path,
+    kb: KnowledgeBase,
+    out: Path,
+    split: str | None = None,
+    links_folder: Path | None = None,
+    start_from: Path | None = None,
+) -> None:
+    """Train a model into the folder `out`, taking up a killed run's checkpoint if it holds one."""
+    if (recipe.links or recipe.replayed_links) and not links_folder:
+        raise GenelError("this recipe learns from Wikipedia's links; name their folder with --links")
+    gold, links = read_gold(data, kb, recipe, split), links_folder and Links(links_folder, kb)
+    vocabulary = Vocabulary.of_backbone(recipe.backbone)
+    kb.check_tokenizer(vocabulary.fingerprint, recipe.backbone)
+    start = start_from and read_start(start_from)
+    optional = {"split": split, "links": links and links.checksums, "from": start and start.sha256}
+    facts: dict[str, Any] = {"labels_outside_kb": gold.outside.total(), **{k: v for k, v in optional.items() if v}}
+    bart = load_for(recipe.stored())
+    with start_run(recipe, bart, vocabulary.fingerprint, data, out, kb.manifest["files"], **facts) as run:
+        if start:
+            start.load_into(run.trainer)
+        if run.leads:
+            _report(gold)
+        _train_generator(run, gold, links, vocabulary)
+        if not run.leads:
+            return
+        console.print("Fitting the ranker and the thresholds")
+        device = run.trainer.accelerator.device
+        precision = choose_precision("auto", device)
+        weights = convert(merge(load_for(recipe.stored()), run.trainer.weights()), precision)
+        generator = Generator(assemble(Bart, bart.shape, weights, precision.amx).to(device), vocabulary, recipe.window)
+        opener, corpus = partial(CandidateGenerator, generator, settings=Settings()), gold.training + gold.held_out
+        samples = collect_samples(opener, kb, count_labels(gold.training), gold.held_out, Random(recipe.seed), corpus)
+        ranker, run.manifest["thresholds"] = calibrate("The beam", samples, recipe.seed)
+        run.save(labels=count_labels(corpus), ranker=ranker.to_json())
+
+
+def _train_generator(run: Run, gold: Gold, links: Links | None, vocabulary: Vocabulary) -> None:
+    """Documents are drawn lazily, since a stage that is finished needs none."""
+    recipe = run.trainer.recipe
+
+    def of_links() -> Iterator[Document]:
+        yield from sample_links(links, recipe.links, recipe, Random(recipe.seed + 1)) if links else ()
+
+    def of_corpus() -> Iterator[Document]:
+        replayed = sample_links(links, recipe.replayed_links, recipe, Random(recipe.seed + 2)) if links else []
+        yield from epochs_of(gold.training, recipe, replayed)
+
+    if recipe.links:
+        run.fit("links", Examples(of_links(), vocabulary, recipe))
+    examples, held_out = (Examples(documents, vocabulary, recipe) for documents in (of_corpus(), gold.held_out))
+    run.fit("main", examples, held_out, _RATE_AFTER_LINKS if recipe.links else 1.0)
+
+
+def _report(gold: Gold) -> None:
+    for name, documents in (("Training on", gold.training), ("Holding out", gold.held_out)):
+        console.print(f"{name} {sum(len(d.mentions) for d in documents):,} mentions in {len(documents):,} documents")
+    commonest = ", ".join(title for title, _ in gold.outside.most_common(3))
+    console.print(f"Left out {gold.outside.total():,} labels outside the KB" + (commonest and f", such as {commonest}"))

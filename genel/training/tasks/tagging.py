@@ -1,0 +1,136 @@
+"""Trains a tagger, and chooses its threshold on the held-out documents."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from genel.documents import Document, Mention
+from genel.errors import GenelError
+from genel.evaluation.spans import score_spans
+from genel.formats import read_documents
+from genel.formats.text import read_lines
+from genel.kb.vocabulary import Vocabulary
+from genel.model.backbone import load_encoder
+from genel.runtime.batches import batched
+from genel.runtime.progress import console
+from genel.tagging.crf import tags_of
+from genel.tagging.finder import Finder
+from genel.tagging.gazetteers import Gazetteers
+from genel.tagging.network import TaggingNetwork
+from genel.tagging.words import Passage, Word, cut_passages, split_words
+from genel.training.recipe import Recipe
+from genel.training.run import start_run
+
+_THRESHOLDS = (0.3, 0.25, 0.35, 0.2, 0.4, 0.15, 0.45, 0.5)  # the first of equals wins
+_CLOSERS = frozenset(".,;:!?)%'")
+_MAX_TYPES = 100
+
+
+@dataclass(frozen=True)
+class _Example:
+    passage: Passage
+    features: np.ndarray
+    tags: np.ndarray
+
+
+def train(recipe: Recipe, data: Path, out: Path, split: str | None = None) -> None:
+    documents = [each for each in read_documents(data, split=split) if not each.raw and each.text.strip()]
+    types = sorted({mention.type or "" for document in documents for mention in document.mentions})
+    documents = _parts(documents[0]) if len(documents) == 1 else documents
+    if len(documents) < 2 or not types or "" in types:
+        raise GenelError(f"{data}: training a tagger needs two documents or lines, and a type on every mention")
+    if len(types) > _MAX_TYPES:
+        raise GenelError(f"{data}: has {len(types)} types of mention, and a tagger takes at most {_MAX_TYPES}")
+    lists = [sorted({line.strip() for line in read_lines(Path(name))} - {""}) for name in recipe.gazetteers]
+    gazetteers, vocabulary = Gazetteers(lists), Vocabulary.of_backbone(recipe.backbone)
+    network = TaggingNetwork(load_encoder(recipe.backbone, recipe.condense_after), len(types), gazetteers.width)
+    finder = Finder(network, vocabulary, recipe.window, types, gazetteers)
+    training, held_out = recipe.split(documents)
+    with start_run(recipe, network, vocabulary.fingerprint, data, out, (lists, split)) as run:
+        random = Random(recipe.seed)
+        examples = (example for _ in range(recipe.epochs) for example in _epoch(training, finder, recipe, random))
+        run.fit("main", [_batch(each) for each in batched(examples, _length, recipe.batch_tokens)])
+        if run.leads:
+            network.eval()
+            with run.trainer.accelerator.autocast():
+                run.manifest["threshold"] = _best_threshold(finder, held_out)
+            run.save(types=types, gazetteers=lists)
+
+
+def _parts(document: Document) -> list[Document]:
+    """A corpus that is one document, cut between lines so that some of it can be held out."""
+    ends = [line.end() for line in re.finditer(r"\n", document.text.rstrip())]
+    inside = {place for m in document.mentions for place in range(m.start + 1, m.end)}
+    cuts = [0, *[end for end in ends if end not in inside][:: min(1 + len(ends) // 20, 20)], len(document.text)]
+    mentions: list[list[Mention]] = [[] for _ in cuts[1:]]
+    for mention in document.mentions:
+        start = cuts[number := bisect_right(cuts, mention.start) - 1]
+        mentions[number].append(replace(mention, start=mention.start - start, end=mention.end - start))
+    return [
+        replace(document, text=document.text[a:b], mentions=tuple(own)) for (a, b), own in zip(pairwise(cuts), mentions)
+    ]
+
+
+def _epoch(documents: Sequence[Document], finder: Finder, recipe: Recipe, random: Random) -> list[_Example]:
+    examples = []
+    for document in documents:
+        words = split_words(document.text)
+        starts, ends = [word.start for word in words], [word.end for word in words]
+        spans = [
+            (bisect_right(ends, m.start), bisect_left(starts, m.end), finder.types.index(str(m.type)))
+            for m in document.mentions
+        ]
+        tags = tags_of(spans, len(words))
+        for part, varied in _varied(words, recipe.noise_rate, random):
+            features = finder.gazetteers.features(varied)
+            for passage in cut_passages(varied, finder.vocabulary, finder.window):
+                examples.append(_Example(passage, features[passage.words], tags[part][passage.words]))
+    random.shuffle(examples)
+    return examples
+
+
+def _varied(words: list[Word], rate: float, random: Random) -> Iterator[tuple[slice, list[Word]]]:
+    """The text as people also set it: in lower case, with its lines run on or wrapped, or a line at a time."""
+    lines = [0, *(place for place, word in enumerate(words) if word.gap == "\n"), len(words)]
+    if random.random() < rate:
+        words = [replace(word, text=word.text.lower()) for word in words]
+    if rate and random.random() < 0.5:  # corpora come with spaces around punctuation, and other text does not
+        words = [replace(word, gap="") if word.text in _CLOSERS and word.gap == " " else word for word in words]
+    chance = random.random()
+    if chance < rate:
+        wrapping = random.choice((0, 0.08))
+        ends = {place for place in lines[1:-1] if words[place - 1].text not in _CLOSERS}  # of headings and rows
+        words = [
+            replace(word, gap="\n" if random.random() < wrapping else " ") if word.gap and place not in ends else word
+            for place, word in enumerate(words)
+        ]
+    for start, end in pairwise(lines) if chance > 1 - rate / 2 else [(0, len(words))]:
+        yield slice(start, end), [replace(word, gap=" ") for word in words[start : start + 1]] + words[start + 1 : end]
+
+
+def _length(example: _Example) -> int:
+    return len(example.passage.window.tokens)
+
+
+def _batch(examples: list[_Example]) -> tuple[list[Passage], np.ndarray, np.ndarray]:
+    examples.sort(key=_length)
+    features, tags = np.concatenate([e.features for e in examples]), np.concatenate([e.tags for e in examples])
+    return [example.passage for example in examples], features, tags
+
+
+def _best_threshold(finder: Finder, documents: Sequence[Document]) -> float:
+    found = finder.find(documents, min(_THRESHOLDS))
+
+    def f1(threshold: float) -> float:
+        predicted = ([mention for mention in each if mention.score > threshold] for each in found)
+        return score_spans(zip((document.mentions for document in documents), predicted)).typed.f1
+
+    best = max(_THRESHOLDS, key=f1)
+    console.print(f"F1 on the held-out documents is {f1(best):.1%}, at the threshold {best}")
+    return best

@@ -1,0 +1,106 @@
+from random import Random
+
+import marisa_trie
+import pytest
+import world
+from hypothesis import given
+from hypothesis import strategies as st
+
+from genel.candidates.lookup import Lexicon
+from genel.candidates.people import other_forms
+from genel.candidates.spelling import inflections, near_forms, respell
+from genel.kb.titles import fold
+from genel.training.augment.noise import typo
+
+
+def one_edit_apart(a, b):
+    while a and b and a[0] == b[0]:
+        a, b = a[1:], b[1:]
+    return a != b and (a[1:] in (b, b[1:]) or a == b[1:] or a[1::-1] + a[2:] == b)
+
+
+@given(st.text("abc", min_size=4, max_size=5), st.sets(st.text("abc", min_size=3, max_size=6), min_size=30))
+def test_near_forms_equal_comparing_with_every_form(form, forms):
+    assert (
+        near_forms(form, marisa_trie.Trie(forms))
+        == near_forms(form, forms)
+        == sorted(other for other in forms if one_edit_apart(form, other))
+    )
+
+
+@given(st.sampled_from(["Bora Bora", "GERMANY", "gunboat", "Jean-Luc Picard"]), st.integers())
+def test_respelling_undoes_a_typo(name, seed):
+    assert fold(respell(typo(name, Random(seed)), fold(name))) == fold(name)
+
+
+@pytest.mark.parametrize(("surface", "form"), [("cities", "city"), ("the Hague", "hague"), ("Acme Corp.", "acme")])
+def test_inflections(surface, form):
+    assert form in inflections(surface)
+
+
+@pytest.mark.parametrize(
+    ("surface", "form"),
+    [
+        ("Dan Rivers", "danielrivers"),
+        ("Robert O'Hara", "bobohara"),
+        ("Bob Lee", "bobklee"),
+        ("Ann Mary Lee", None),
+        ("Susan Mary Lee", "susanlee"),
+        ("Ted K. Lee", "edwardklee"),
+        ("Bill of Rights", None),
+        ("bill payment", None),
+    ],
+)
+def test_other_forms_of_a_persons_name(surface, form):
+    forms = other_forms(surface)
+    assert form in forms if form else forms == []
+    assert fold(surface) not in forms
+
+
+def test_a_short_given_name_reaches_the_long_one(kb):
+    assert kb.entity("Michael Jordan") in Lexicon(kb, {}).read("Mike Jordan").inflected
+
+
+def test_short_names_lean_on_longer_ones_even_with_typos(kb):
+    document = world.document("[Jordna|] met [Micheal Jordan|] in [NYC|] , or [New York City|] , not [Texas|] .")
+    lookups = Lexicon(kb, {}).look_up(document)
+    assert [reading.surface for reading in lookups["Micheal Jordan"].readings] == ["Micheal Jordan", "Michael Jordan"]
+    assert list(lookups["Jordna"].longer) == ["Micheal Jordan"]
+    assert list(lookups["NYC"].longer) == ["New York City"]
+    assert (len(lookups["Texas"].readings), lookups["Texas"].longer) == (1, {})
+
+
+def test_the_text_around_the_mentions_suggests_entities(kb):
+    lookups = Lexicon(kb, {}).look_up(world.document("Coach Michael Jordan spoke. [Jordan|] likes [Paris|] and Texas."))
+    assert list(lookups["Jordan"].longer) == ["Michael Jordan"]
+    assert lookups["Paris"].fitting == [kb.entity("Paris, Texas")]
+
+
+@pytest.mark.parametrize(
+    ("text", "longer"),
+    [
+        ("The [Council on Anglo-Irish Ties|] met. [CAIT|] agreed.", ["Council on Anglo-Irish Ties"]),
+        ("We saw the big apple (BAp) at night. [BAp|] is loud.", ["big apple"]),
+        ("[Bora Bora Airways|] ( BORAIR ) flew. [BORAIR|] landed.", ["Bora Bora Airways"]),
+        ("[Michael Jordan|] (USA) won for the [USA|].", []),
+    ],
+)
+def test_an_acronym_leans_on_the_name_that_spells_it_out(kb, text, longer):
+    document = world.document(text)
+    assert list(Lexicon(kb, {}).look_up(document)[document.surface(document.mentions[-1])].longer) == longer
+
+
+@pytest.mark.parametrize(
+    ("surface", "form", "mended"),
+    [("Pete Pan", "peterpan", "Peter Pan"), ("CAIR", "cairo", None), ("Henry I", "henry", None)],
+)
+def test_respelling_keeps_spaces_acronyms_and_initials(surface, form, mended):
+    assert respell(surface, form) == mended
+
+
+@pytest.mark.parametrize(("surface", "spellings"), [("Soria", ["Soria"]), ("Syira", ["Syira", "Syria"])])
+def test_an_obscure_title_is_no_typo_for_a_famous_one(build, surface, spellings):
+    rows = "".join(f"{number},Place {number},1\n" for number in range(3, 30))
+    kb = build({"wiki_items.csv": f"item_id,wikipedia_title,popularity\n1,Syria,9000000\n2,Soria,1\n{rows}"})
+    lookup = Lexicon(kb, {}).look_up(world.document(f"She was born in [{surface}|] ."))[surface]
+    assert [reading.surface for reading in lookup.readings] == spellings

@@ -1,0 +1,85 @@
+"""Lanes, processes, resumption and pickling, none of which may change a result."""
+
+import pickle
+
+import pytest
+import torch
+import world
+from datasets import Dataset
+
+from genel import Linker, candidate_source
+from genel.storage.journal import Journal
+
+
+@pytest.fixture(scope="module")
+def linker(model, kb):
+    return Linker.load(model, kb.folder, precision="float32", device="cpu")
+
+
+@pytest.fixture
+def job(model, kb, tmp_path):
+    """The arguments of `predict` for three chunks, less the name of the output."""
+    source = world.write_jsonl(tmp_path / "in.jsonl", world.CORPUS * 82)
+    return "predict", source, "--kb", kb.folder, "--model", model, "--device", "cpu", "--out"
+
+
+def titles(results):
+    return [[link.title for link in links] for links in results]
+
+
+def test_two_lanes_equal_one(linker):
+    documents = world.CORPUS * 82
+    expected = titles(linker.link_documents(documents))
+    torch.set_num_threads(2)
+    try:
+        assert titles(linker.link_documents(documents)) == expected
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(1)
+
+
+def test_two_processes_write_the_same_file_as_one(genel, job, tmp_path):
+    genel(*job, tmp_path / "one.jsonl")
+    world.launch_two_processes("predict.py", *job[1:], tmp_path / "two.jsonl")
+    one, two = ((tmp_path / name).read_text() for name in ("one.jsonl", "two.jsonl"))
+    assert one.splitlines() == two.splitlines()
+
+
+@pytest.mark.parametrize(("options", "chunks"), [((), 1), (("--top-k", 1), 3)])
+def test_a_killed_job_keeps_its_work_for_the_same_job_alone(genel, job, tmp_path, monkeypatch, options, chunks):
+    genel(*job, tmp_path / "whole.jsonl", *options)
+    append, appended = Journal.append, []
+
+    def append_or_die(journal, chunk):
+        appended.append(chunk)
+        if len(appended) == 3:
+            journal._file.write(b"[[[0, 5")
+            raise OSError("killed")
+        append(journal, chunk)
+
+    monkeypatch.setattr(Journal, "append", append_or_die)
+    assert genel(*job, tmp_path / "out.jsonl")[0] == 2
+    assert not (tmp_path / "out.jsonl").exists()
+    assert genel(*job, tmp_path / "out.jsonl", *options)[0] == 0
+    assert len(appended) == 3 + chunks
+    assert (tmp_path / "out.jsonl").read_bytes() == (tmp_path / "whole.jsonl").read_bytes()
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_running_out_of_memory_halves_the_batch(model, kb, linker, monkeypatch):
+    expected, search = titles(linker.link_documents(world.CORPUS)), candidate_source.search
+
+    def small_gpu(model, trie, eos, windows, *rest):
+        if len(windows) > 2:
+            raise torch.OutOfMemoryError
+        return search(model, trie, eos, windows, *rest)
+
+    monkeypatch.setattr(candidate_source, "search", small_gpu)
+    assert titles(Linker.load(model, kb.folder, precision="float32").link_documents(world.CORPUS)) == expected
+
+
+def test_a_linker_pickles_by_reference_and_works_in_datasets_map(linker):
+    assert len(pickle.dumps(linker)) < 10_000
+    rows = Dataset.from_list([{"text": d.text, "spans": [(m.start, m.end) for m in d.mentions]} for d in world.CORPUS])
+    mapped = rows.map(lambda row: {"titles": [link.title for link in linker.link(**row)]}, num_proc=2)
+    assert list(mapped["titles"]) == titles(linker.link_documents(world.CORPUS))
