@@ -60,13 +60,14 @@ class Document:
 @dataclass(frozen=True, slots=True)
 class Alternative:
     title: str
-    url: str
+    url: str | None  # None for an entity of the user's own that has none
     score: float
+    page_id: str | None = None  # Wikipedia's
 
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """The answer for one mention. `title` and `url` are None for NOT_FOUND; the scores are the best candidate's."""
+    """The answer for one mention. `title` is None for NOT_FOUND; the scores are the best candidate's."""
 
     start: int
     end: int
@@ -77,6 +78,8 @@ class Link:
     beam_score: float
     type: str | None = None  # the mention's
     entity_id: str | None = None  # where the KB has ids
+    description: str | None = None
+    page_id: str | None = None  # Wikipedia's
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TextIO
 
-from genel.documents import Document, Link, LinkedDocument, Mention
+from genel.documents import Alternative, Document, Link, LinkedDocument, Mention
 from genel.errors import GenelError
 from genel.formats import kilt
 from genel.formats.fields import field, id_of, items, offset
@@ -60,9 +60,12 @@ def record_of(result: LinkedDocument) -> dict[str, Any]:
 
 
 def link_record(link: Link) -> dict[str, Any]:
-    alternatives = [{"title": each.title, "url": each.url, "score": each.score} for each in link.alternatives]
-    record = {name: getattr(link, name) for name in link.__slots__} | {"alternatives": alternatives}
-    return {name: value for name, value in record.items() if value is not None or name in ("title", "url")}
+    return _known(link) | {"alternatives": list(map(_known, link.alternatives))}
+
+
+def _known(answer: Link | Alternative) -> dict[str, Any]:
+    fields = {name: getattr(answer, name) for name in answer.__slots__}
+    return {name: value for name, value in fields.items() if value is not None or name in ("title", "url")}
 
 
 def _mention(record: Any) -> Mention:
