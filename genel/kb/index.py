@@ -12,7 +12,7 @@ import numpy as np
 from genel.errors import GenelError
 from genel.kb.changes import Addition, Changes
 from genel.kb.tables import Rows, Tables
-from genel.kb.titles import spellings, url_of
+from genel.kb.titles import is_wikipedia_url, spellings, url_of
 from genel.kb.trie import Trie
 from genel.kb.vocabulary import tokens_of
 from genel.kb.words import TitleWords
@@ -62,6 +62,8 @@ class KnowledgeBase:
         self._references = {
             kind: tables.strings(kind) for kind in ("url", "id") if f"{kind}s.marisa" in manifest["files"]
         }
+        # Before manifests said so, only an index of a user's own entities had ids and no redirects.
+        self.own: bool = manifest.get("own", "id" in self._references and not manifest["redirects"])
         self.built = len(self._titles.key_of_entity)
         self.names = tables.marisa("names")  # every name, as token ids
         self._name_key = tables.array("name_key")
@@ -155,6 +157,10 @@ class KnowledgeBase:
     def described(self) -> np.ndarray:
         """The built entities that have a description, the best known first. Removed ones are among them."""
         return np.flatnonzero(np.diff(self.descriptions.start))
+
+    def is_wikipedia(self, entity: int) -> bool:
+        """Whether the entity is a Wikipedia page. A user's own is one only if its URL says so."""
+        return (entity < self.built and not self.own) or is_wikipedia_url(self._reference("url", entity) or "")
 
     def is_list(self, entity: int) -> bool:
         """Whether the page is, or looks like, a list of the things that share its name."""

@@ -23,6 +23,10 @@ def url_of(title: str) -> str:
     return URL_PREFIX + title.replace(" ", "_")
 
 
+def is_wikipedia_url(url: str) -> bool:
+    return bool(_URL.match(url))
+
+
 def spellings(title_or_url: str) -> tuple[str, ...]:
     """The titles that a title or URL may mean, the most literal first: `100%25` can be a title as it stands."""
     literal = _URL.sub("", title_or_url.strip(), count=1)
