@@ -10,25 +10,17 @@ from genel.kb.titles import NOT_FOUND
 from genel.runtime.progress import console
 
 
+@options.with_linker_options
 def link(
     text: Annotated[str, Argument(help="A text. Mentions in double square brackets are linked; else all names.")],
-    kb: options.Kb = None,
-    model: options.Model = None,
-    tagger: options.Tagger = "entities",
-    threshold: options.Threshold = None,
-    no_ranker: options.NoRanker = False,
-    beams: options.Beams = 5,
-    top_k: options.TopK = 5,
-    device: options.Device = "auto",
-    precision: options.Precision = "auto",
+    linking: options.LinkerOptions,
     as_json: options.Json = False,
 ) -> None:
     """Link the mentions of one text."""
     from genel.formats import brackets, jsonl
 
     document = brackets.parse(text)
-    settings = {"tagger": tagger, "beams": beams, "top_k": top_k, "device": device, "precision": precision}
-    linker = options.load_linker(model, kb, threshold=threshold or "open", ranker=not no_ranker, **settings)
+    linker = linking.load()
     (links,) = linker.link_documents([document])
     if as_json:
         print(json.dumps(jsonl.record_of(LinkedDocument(document, tuple(links)))))

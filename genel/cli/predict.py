@@ -12,18 +12,11 @@ from genel.storage.files import STANDARD
 _SYSTEM = f"{GENERATOR}, a baseline ({', '.join(BASELINE_NAMES)}), or one that limits the generator: bm25+generator."
 
 
+@options.with_linker_options
 def predict(
     input: Annotated[Path, Argument(help="A .jsonl, .csv, .tsv, .ttl or .txt, a folder of texts, or - for stdin.")],
     out: Annotated[Path, Option(help="A .jsonl, .csv, .ttl, .kilt.jsonl or .elevant.jsonl, or - for stdout.")],
-    kb: options.Kb = None,
-    model: options.Model = None,
-    tagger: options.Tagger = "entities",
-    threshold: options.Threshold = None,
-    no_ranker: options.NoRanker = False,
-    beams: options.Beams = 5,
-    top_k: options.TopK = 5,
-    device: options.Device = "auto",
-    precision: options.Precision = "auto",
+    linking: options.LinkerOptions,
     format: options.Format = None,
     out_format: options.OutFormat = None,
     split: options.Split = None,
@@ -44,13 +37,11 @@ def predict(
     from genel.inference.files import link_file, link_stream
     from genel.runtime.processes import ProcessGroup
 
-    group = ProcessGroup(device)
+    group = ProcessGroup(linking.device)
     use_cores()
     # The small KB lacks most entities, so with it no file's mentions are all linkable.
-    threshold = threshold or ("linkable" if source.format == "csv" and kb else "open")
-    settings = {"tagger": tagger, "beams": beams, "top_k": top_k, "device": group.device, "precision": precision}
-    rival = {"system": system, "baselines": baselines, "popular": popular}
-    linker = options.load_linker(model, kb, threshold=threshold, ranker=not no_ranker, **settings, **rival)
+    threshold = linking.threshold or ("linkable" if source.format == "csv" and linking.kb else "open")
+    linker = linking.load(threshold=threshold, device=group.device, system=system, baselines=baselines, popular=popular)
     if streaming:
         link_stream(linker, source, out, out_format)
     else:
