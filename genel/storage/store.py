@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from genel.errors import GenelError
 from genel.storage.files import UNIQUE, replacing, sweep_drafts
-
-T = TypeVar("T")
+from genel.storage.integrity import CHECKSUMS, find_damaged, write_checksums
 
 
 @dataclass(frozen=True)
@@ -74,6 +73,8 @@ class Store:
             files.mkdir()
             try:
                 yield files
+                sizes = {path.name: path.stat().st_size for path in sorted(files.iterdir()) if path.name != CHECKSUMS}
+                write_checksums(files, sizes)
                 for path in files.iterdir():
                     shutil.copymode(self.manifest_path(folder), path)  # safetensors would let no one else read
                     with path.open("rb+") as file:
@@ -81,7 +82,6 @@ class Store:
             except BaseException:
                 shutil.rmtree(files)
                 raise
-            sizes = {path.name: path.stat().st_size for path in sorted(files.iterdir())}
             self._write_manifest(folder, {**manifest, "folder": files.name, "files": sizes})
             for stale in set(folder.glob(self._subfolders)) - {files}:
                 shutil.rmtree(stale, ignore_errors=True)
@@ -101,9 +101,11 @@ class Store:
         for name, size in manifest["files"].items():
             if not (files / name).is_file() or (files / name).stat().st_size != size:
                 raise GenelError(f"{files / name}: missing or truncated; copy it again, or rerun `{self.command}`")
+        if damaged := find_damaged(files, manifest["files"]):
+            raise GenelError(f"{damaged}: damaged (its checksum differs); copy it again, or rerun `{self.command}`")
         return manifest, files
 
-    def read(self, folder: Path, reader: Callable[[dict[str, Any], Path], T]) -> T:
+    def read[T](self, folder: Path, reader: Callable[[dict[str, Any], Path], T]) -> T:
         """Give `reader` what `open` gives, and again if a writer replaced the files in the meantime."""
         while True:
             before = self.holds(folder) and self._read_manifest(folder)
