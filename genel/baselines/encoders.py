@@ -13,7 +13,7 @@ from transformers.utils import logging
 
 from genel.baselines.baseline import Question
 from genel.kb.index import KnowledgeBase
-from genel.kb.vocabulary import unavailable
+from genel.kb.vocabulary import loading
 from genel.model.backbone import fast_linear, merged_weights
 from genel.model.precision import Precision
 from genel.storage.checksums import digest
@@ -39,10 +39,8 @@ def entity_text(kb: KnowledgeBase, entity: int) -> str:
 def download(kind: Any, name: str, device: torch.device) -> Any:
     logging.disable_progress_bar()
     attention = "eager" if device.type == "cpu" else "sdpa"  # the faster on each
-    try:
+    with loading(name):
         return kind(name, device=str(device), model_kwargs={"attn_implementation": attention})
-    except (OSError, ValueError) as error:
-        raise unavailable(name) from error
 
 
 class Encoders:

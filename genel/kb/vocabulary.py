@@ -3,11 +3,13 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from functools import cached_property
 
 from tokenizers import Tokenizer
 
 from genel.errors import GenelError
+from genel.storage.hub import explaining
 
 DEFAULT_BACKBONE = "facebook/bart-base"
 _SURROGATES, _SURROGATE_COUNT = 0xD800, 0x800
@@ -30,10 +32,9 @@ class Vocabulary:
     def of_backbone(cls, backbone: str) -> Vocabulary:
         from transformers import AutoTokenizer
 
-        try:
-            return cls(AutoTokenizer.from_pretrained(backbone, add_prefix_space=False).backend_tokenizer)
-        except (OSError, ValueError) as error:
-            raise unavailable(backbone) from error
+        with loading(backbone):
+            tokenizer = AutoTokenizer.from_pretrained(backbone, add_prefix_space=False).backend_tokenizer
+        return cls(tokenizer)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -52,10 +53,10 @@ class Vocabulary:
         return self.tokenizer.decode(tokens).removeprefix(" ")
 
 
-def unavailable(backbone: str) -> GenelError:
-    return GenelError(
-        f"cannot load {backbone}: it is not a checkpoint folder, not in the Hugging Face cache and could not be "
-        f"downloaded; check the name and the network, or fetch it elsewhere with `hf download {backbone}`"
+def loading(backbone: str) -> AbstractContextManager[None]:
+    return explaining(
+        f"cannot load {backbone}: it is no checkpoint folder, and could not be downloaded; check the name, the network "
+        f"and any proxy, or fetch it elsewhere with `hf download {backbone}` and set HF_HUB_OFFLINE=1"
     )
 
 

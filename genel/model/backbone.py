@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pickle import UnpicklingError
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
 from genel.errors import GenelError
-from genel.kb.vocabulary import unavailable
+from genel.kb.vocabulary import loading
 from genel.model.bart import Bart, Encoder, Shape
 from genel.model.cpu.amx import AmxLinear
 from genel.model.cpu.int8 import Int8Linear, quantize
@@ -70,11 +69,9 @@ def _download(backbone: str, families: tuple[str, ...]) -> tuple[Any, dict[str, 
     from transformers.utils import logging
 
     logging.disable_progress_bar()
-    try:
+    with loading(backbone):
         config = AutoConfig.from_pretrained(backbone, trust_remote_code=False)
         source = config.model_type in families and AutoModelForMaskedLM.from_pretrained(backbone)
-    except (OSError, ValueError, UnpicklingError) as error:
-        raise unavailable(backbone) from error
     if not source or (getattr(config, "activation_function", None) or config.hidden_act) not in _ACTIVATIONS:
         raise GenelError(f"{backbone}: not a {' or '.join(families)} checkpoint with gelu, relu or silu activations")
     return config, source.float().state_dict()

@@ -1,6 +1,8 @@
 """Models and indexes in Hugging Face repositories."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from genel.errors import GenelError, first_line
@@ -16,30 +18,28 @@ def locate(source: str | Path, store: Store) -> Path:
         return Path(source).absolute()
     from huggingface_hub import snapshot_download
 
-    try:
+    with explaining(f"cannot download {repository}: check the name, your token, the network and any proxy"):
         return Path(snapshot_download(repository, allow_patterns=store.patterns))
-    except (OSError, ValueError) as error:
-        cause = first_line(error)
-        raise GenelError(
-            f"cannot download {repository}: check the name, your token and the network ({cause})"
-        ) from None
 
 
 def upload(folder: Path, repository: str, store: Store) -> None:
     """In one commit, which also deletes the files of an earlier upload. A new repository is private."""
     from huggingface_hub import HfApi
 
-    manifest, files = store.open(folder)
-    own = [store.manifest_path(folder).name, *(f"{files.name}/{name}" for name in manifest["files"])]
+    own = [store.manifest_path(folder).name, f"{store.open(folder)[1].name}/*"]
     api = HfApi()
-    try:
+    with explaining(f"cannot upload to {repository}: run `hf auth login`, and check the network and any proxy"):
         api.create_repo(repository, private=True, exist_ok=True)
         api.upload_folder(repo_id=repository, folder_path=folder, allow_patterns=own, delete_patterns=store.patterns)
-    except (OSError, ValueError) as error:
-        cause = first_line(error)
-        raise GenelError(
-            f"cannot upload to {repository}: run `hf auth login`, and check the network ({cause})"
-        ) from None
+
+
+@contextmanager
+def explaining(failure: str) -> Iterator[None]:
+    """For a call that reaches the Hub, whose errors come from several libraries and have no base class in common."""
+    try:
+        yield
+    except Exception as error:
+        raise GenelError(f"{failure} ({first_line(error)})") from error
 
 
 def repository_of(source: str | Path) -> str | None:
