@@ -32,7 +32,7 @@ def word_arrays(entity: np.ndarray, word: np.ndarray, words: int, titles: int) -
     filed = np.flatnonzero(table[:, 1] < words).astype(np.int32)
     filed = filed[np.argsort(table[filed, 0], kind="stable")]
     return {
-        "word_rarity": np.append(np.log((titles + 1) / counts), 0).astype(np.float32),
+        "word_rarity": np.pad(np.log((titles + 1) / counts), (0, 1)).astype(np.float32),
         "word_start": starts_of(np.bincount(table[filed, 0], minlength=words)),
         "word_entity": filed,
         "word_second": table[filed, 1],

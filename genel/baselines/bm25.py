@@ -68,7 +68,7 @@ class Bm25(Baseline):
         for question in questions:
             if question.document is not document:
                 document, (texts, fits) = question.document, self._descriptions.search(question.words)
-                described, fits = np.append(self._descriptions.entities[texts], len(self.kb)), np.append(fits, 0)
+                described, fits = np.concat([self._descriptions.entities[texts], [len(self.kb)]]), np.pad(fits, (0, 1))
             scores = self._match(question.reading.surface, None if question.limit is None else tuple(question.limit))
             places = np.searchsorted(described, entities := list(scores))
             more = _DESCRIPTION_WEIGHT * np.log1p(fits[places] * (described[places] == entities))

@@ -25,7 +25,7 @@ class Trie:
         while pending:
             node, end = pending.pop()
             children = np.arange(self.first_child[node], self.first_child[node + 1])
-            bounds = np.append(self.first_name[children], end)
+            bounds = np.concat([self.first_name[children], [end]])
             among = np.diff(np.searchsorted(names, bounds))
             found.append(children[among == np.diff(bounds)])
             mixed = (among > 0) & (among < np.diff(bounds))

@@ -8,14 +8,14 @@ _NEWTON_STEPS = 20
 def linkable_threshold(scores: np.ndarray, right: np.ndarray) -> float:
     """The one with the best F1, where every mention has an entity in the KB."""
     order = np.argsort(-scores, kind="stable")
-    f1 = 2 * np.append(0, right[order].cumsum()) / (np.arange(len(scores) + 1) + len(scores))
+    f1 = 2 * np.cumulative_sum(right[order], include_initial=True) / (np.arange(len(scores) + 1) + len(scores))
     return _cut(scores[order], f1)
 
 
 def open_threshold(scores: np.ndarray, right: np.ndarray, absent: np.ndarray) -> float:
     """The one with the most right answers, where `absent` is what NOT_FOUND is worth for each mention."""
     order = np.argsort(-scores, kind="stable")
-    return _cut(scores[order], np.append(0, (right[order].astype(float) - absent[order]).cumsum()))
+    return _cut(scores[order], np.cumulative_sum(right[order].astype(float) - absent[order], include_initial=True))
 
 
 def smoothed(scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
