@@ -17,7 +17,7 @@ from genel.kb.index import Kind, KnowledgeBase
 from genel.kb.titles import label_of
 from genel.kb.vocabulary import Vocabulary
 from genel.runtime.progress import console
-from genel.storage.cache import cache_folder
+from genel.storage.cache import cache_folder, open_or_build
 from genel.storage.checksums import digest
 from genel.storage.store import Store
 
@@ -34,11 +34,12 @@ class _Index:
 
     def __init__(self, kb: KnowledgeBase, kind: str, texts: Callable[[KnowledgeBase], Texts]) -> None:
         folder = cache_folder("bm25", digest(kb.manifest, kind)[:16])
-        if not _STORE.holds(folder):
+
+        def build(files: Path) -> None:
             console.print(f"Building the BM25 index of the {kind} in {folder}")
-            with _STORE.writing(folder, {}) as files:
-                _build(texts(kb), files)
-        manifest, files = _STORE.open(folder)
+            _build(texts(kb), files)
+
+        manifest, files = open_or_build(_STORE, folder, build)
         self.bytes = sum(manifest["files"].values())
         self._scores = bm25s.BM25.load(files, mmap=True, load_vocab=False).scores
         self._words = marisa_trie.Trie().mmap(str(files / "words.marisa"))

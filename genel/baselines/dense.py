@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from genel.candidates.lookup import Lexicon
 from genel.documents import Document
 from genel.errors import GenelError
 
-K = TypeVar("K")
-V = TypeVar("V")
 POPULAR = 100_000
 SHARPNESS = 30.0  # logits for a unit of cosine
 _NONE = 0.4  # a cosine
@@ -33,7 +30,6 @@ class Dense(Baseline):
         self.encoders, self.indexed = encoders, min(popular or POPULAR, len(lexicon.kb))
         self._index, self._bytes = open_vectors(lexicon.kb, encoders, self.indexed)
         self._vectors: dict[int, np.ndarray] = {}
-        self._searching = Lock()  # usearch's own threads have numbers, which two callers would share
         encoders.embed(["loads it"])
 
     def facts(self, documents: Sequence[Document]) -> dict[str, Any]:
@@ -53,14 +49,13 @@ class Dense(Baseline):
 
     def score(self, questions: Sequence[Question]) -> Iterator[dict[int, float]]:
         queries = self.encoders.embed(list(map(question_text, questions)))
-        with self._searching:
-            found = [self._index.search(query, KEPT) for query in queries]
+        similarities, nearest = self._index.search(queries, KEPT)
+        found = [dict(zip(*row)) for row in zip(nearest.tolist(), similarities.tolist())]
         named = [namesakes(question, _NAMESAKES) for question in questions]
         vectors = _recall(self._vectors, sorted({entity for entities in named for entity in entities}), self._embed)
-        for question, query, nearest, entities in zip(questions, queries, found, named):
-            cosines = (
-                dict(zip(nearest.keys.tolist(), (1 - nearest.distances).tolist())) if question.limit is None else {}
-            )
+        for question, query, near, entities in zip(questions, queries, found, named):
+            near.pop(-1, None)  # which faiss gives where it finds too few
+            cosines = near if question.limit is None else {}
             cosines |= {entity: float(vectors[entity] @ query) for entity in entities}
             yield {entity: SHARPNESS * (cosine - _NONE) for entity, cosine in cosines.items()}
 

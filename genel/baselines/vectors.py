@@ -1,41 +1,42 @@
-"""The embeddings of the most popular entities, under a usearch index in the cache."""
+"""The embeddings of the most popular entities, under a faiss index in the cache."""
 
 import shutil
 from pathlib import Path
 
+import faiss
 import numpy as np
-from usearch.index import Index
 
 from genel.baselines.encoders import Encoders, entity_text
 from genel.kb.index import KnowledgeBase
 from genel.runtime.progress import console, progress_bar
-from genel.storage.cache import cache_folder
+from genel.storage.cache import cache_folder, open_or_build
 from genel.storage.checksums import digest
 from genel.storage.store import Store
 
-_STORE = Store("vectors", version=1, command="genel predict --system dense")
+_STORE = Store("vectors", version=2, command="genel predict --system dense")
 _SHARD = 20_000  # entities, which is as much as a kill can lose
+_KIND = "HNSW16,SQfp16"  # a graph of neighbours over half-precision vectors, which need no training
+_BUILD_BREADTH, _SEARCH_BREADTH = 128, 64
 
 
-def open_vectors(kb: KnowledgeBase, encoders: Encoders, count: int) -> tuple[Index, int]:
+def open_vectors(kb: KnowledgeBase, encoders: Encoders, count: int) -> tuple[faiss.Index, int]:
     """The index of entities 0 to `count`, and its size in bytes."""
-    folder = cache_folder("vectors", digest(kb.manifest, encoders.fingerprint, count)[:16])
-    if not _STORE.holds(folder):
+    folder = cache_folder("vectors", digest(_STORE.version, kb.manifest, encoders.fingerprint, count)[:16])
+
+    def build(files: Path) -> None:
         console.print(f"Embedding {count:,} entities in {folder}")
-        with _STORE.writing(folder, {}) as files, progress_bar() as bar:
-            index = None
+        index = faiss.index_factory(encoders.retriever.get_embedding_dimension(), _KIND, faiss.METRIC_INNER_PRODUCT)
+        index.hnsw.efConstruction, index.hnsw.efSearch = _BUILD_BREADTH, _SEARCH_BREADTH
+        with progress_bar() as bar:
             for first in bar.track(range(0, count, _SHARD), description="Embedding"):
                 entities = np.arange(first, min(first + _SHARD, count))
-                vectors = _shard(folder / "shards" / f"{first}.npy", kb, encoders, entities)
-                index = Index(ndim=vectors.shape[1], metric="cos", dtype="i8") if index is None else index
-                index.add(entities, vectors.astype(np.float32))
-            assert index is not None
-            index.save(files / "entities.usearch")
+                index.add(_shard(folder / "shards" / f"{first}.npy", kb, encoders, entities))
+        with (files / "entities.faiss").open("wb") as file:
+            faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
         shutil.rmtree(folder / "shards")
-    manifest, files = _STORE.open(folder)
-    index = Index.restore(files / "entities.usearch", view=True)
-    assert index is not None
-    return index, sum(manifest["files"].values())
+
+    manifest, files = open_or_build(_STORE, folder, build)
+    return faiss.read_index(str(files / "entities.faiss"), faiss.IO_FLAG_MMAP_IFC), sum(manifest["files"].values())
 
 
 def _shard(path: Path, kb: KnowledgeBase, encoders: Encoders, entities: np.ndarray) -> np.ndarray:
