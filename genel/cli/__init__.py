@@ -1,4 +1,4 @@
-"""The `genel` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+"""The `genel` command. Slow imports are lazy, so that `--help` is quick."""
 
 import sys
 

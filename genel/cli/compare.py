@@ -10,6 +10,7 @@ from genel.errors import GenelError
 from genel.runtime.extras import needing
 from genel.runtime.progress import console
 from genel.storage.files import check_output_folder, claim_output_folder
+lazy from genel.formats.source import Source
 
 _SYSTEM = f"One to run beside the generator: {', '.join(BASELINE_NAMES)}, or as in bm25+{GENERATOR}. Repeat for more."
 
@@ -32,8 +33,6 @@ def compare(
     split: options.Split = None,
 ) -> None:
     """Run the generator and retrieval linkers on the same documents, and report how they differ."""
-    from genel.formats.source import Source
-
     check_output_folder(out)
     outside = _named(predictions or [])
     with needing("compare"):

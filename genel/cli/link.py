@@ -8,6 +8,7 @@ from genel.cli.display import print_marked, print_table
 from genel.documents import LinkedDocument
 from genel.kb.titles import NOT_FOUND
 from genel.runtime.progress import console
+lazy from genel.formats import brackets, jsonl
 
 
 @options.with_linker_options
@@ -17,8 +18,6 @@ def link(
     as_json: options.Json = False,
 ) -> None:
     """Link the mentions of one text."""
-    from genel.formats import brackets, jsonl
-
     document = brackets.parse(text)
     linker = linking.load()
     (links,) = linker.link_documents([document])

@@ -9,6 +9,8 @@ from genel.cli import options
 from genel.errors import GenelError
 from genel.runtime.memory import reuse_memory
 from genel.storage.files import STANDARD
+lazy from genel.formats import check_apart, wic
+lazy from genel.senses.judge import SenseJudge
 
 
 def same_sense(
@@ -21,8 +23,6 @@ def same_sense(
     as_json: options.Json = False,
 ) -> None:
     """Say whether a word has the same sense in two sentences: T or F, and the probability that it has."""
-    from genel.formats import check_apart, wic
-
     if file and not texts:
         check_apart(out, file, wic.gold_path(file) if ".data." in file.name else None)
         pairs = wic.read_pairs(file)
@@ -30,8 +30,6 @@ def same_sense(
         texts = texts or [prompt(f"{place} sentence", err=True) for place in ("First", "Second")]
         if file or out != STANDARD or len(texts) not in (2, 3):
             raise GenelError("give a word and two sentences, each in quotes; two sentences alone; or --file and --out")
-    from genel.senses.judge import SenseJudge
-
     reuse_memory()
     judge = SenseJudge.load(model, device=device, precision=precision)
     if not texts:

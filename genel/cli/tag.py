@@ -11,6 +11,9 @@ from genel.errors import GenelError
 from genel.runtime.memory import reuse_memory
 from genel.runtime.progress import console, progress_bar
 from genel.storage.files import STANDARD
+lazy from genel.formats import FOR_TAGS, output_format, write_tags
+lazy from genel.formats.source import Source
+lazy from genel.tagging.tagger import Tagger
 
 
 def tag(
@@ -23,15 +26,10 @@ def tag(
     out_format: options.OutFormat = None,
 ) -> None:
     """Find the names or the keyphrases in a text."""
-    from genel.formats import FOR_TAGS, output_format, write_tags
-    from genel.formats.source import Source
-
     out_format, source = output_format(out, out_format, FOR_TAGS, input), Source(input, format)
     total = None if input == STANDARD else source.check()
     if total == 0:
         raise GenelError(f"{input}: is empty")
-    from genel.tagging.tagger import Tagger
-
     reuse_memory()
     tagger = Tagger.load(model, device=device, precision=precision)
     types: Counter[str | None] = Counter()

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from genel.errors import GenelError
 from genel.kb.vocabulary import loading
@@ -161,9 +162,16 @@ def convert(model: Encoder, precision: Precision) -> dict[str, Tensor]:
     return weights
 
 
+class _Uninitialised(TorchFunctionMode):
+    """Skips `torch.nn.init`. Random numbers on the meta device import sympy, which would be a third of a cold start."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return None if getattr(func, "__module__", None) == "torch.nn.init" else func(*args, **kwargs or {})
+
+
 def assemble[M: Encoder](kind: type[M], shape: Shape, weights: Mapping[str, Tensor], amx: bool = False) -> M:
     """A model that uses these very tensors, but for those that the processor wants laid out anew."""
-    with torch.device("meta"):
+    with torch.device("meta"), _Uninitialised():
         model = kind(shape)
     weights = dict(weights)
     for layer in [name.removesuffix(".scale") for name in weights if name.endswith(".scale")]:

@@ -1,11 +1,9 @@
 """Groups consecutive items by what they cost."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 from genel.documents import Document
 
-T = TypeVar("T")
 BATCH_TOKENS = {"cpu": 12_000, "cuda": 100_000}
 QUERY_COST = 16  # tokens
 

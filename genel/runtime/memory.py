@@ -4,9 +4,12 @@ import atexit
 import ctypes
 import gc
 import platform
+import sys
 from contextlib import suppress
 from threading import Event, Thread
 from typing import Self
+
+lazy import psutil
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
@@ -26,8 +29,6 @@ class PeakMemory:
         self._watcher.join()
 
     def _watch(self, pid: int | None) -> None:
-        import psutil
-
         with suppress(psutil.Error):
             process = psutil.Process(pid)
             while not self._ended.wait(0.05 if self.bytes else 0):
@@ -38,12 +39,16 @@ class PeakMemory:
 def reuse_memory() -> None:
     """Have glibc keep freed blocks. By default each large tensor is mapped anew, and pays for its page faults.
 
-    Python's collector also runs less often: it would walk torch's objects and the caches of names again and again,
-    and several times more as the process ends.
+    Python's collector also runs less often: it would walk torch's objects and the caches of names again and again.
     """
     gc.set_threshold(50_000, 50, 50)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collections)
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def _skip_last_collections() -> None:
+    if "triton" not in sys.modules:  # whose bindings list each uncollected object as a leak
+        gc.freeze()

@@ -4,6 +4,11 @@ import os
 import sys
 from typing import Any
 
+lazy import psutil
+lazy import torch
+lazy from accelerate import PartialState
+lazy from accelerate.utils import gather_object
+
 
 class ProcessGroup:
     """The processes of a job. The first writes the output, so the machines need not share a disk."""
@@ -11,26 +16,16 @@ class ProcessGroup:
     def __init__(self, device: str) -> None:
         self.size, self.rank, self.device = world_size(), 0, device
         if self.size > 1:
-            import torch
-            from accelerate import PartialState
-
             state = PartialState(cpu=device == "cpu" or not torch.cuda.is_available())
             self.rank, self.device = state.process_index, "cpu" if state.device.type == "cpu" else str(state.device)
 
     def gather(self, item: Any) -> list[Any]:
         """Each process's item, in the order of their ranks."""
-        if self.size == 1:
-            return [item]
-        from accelerate.utils import gather_object
-
-        return gather_object([item])
+        return gather_object([item]) if self.size > 1 else [item]
 
 
 def use_cores() -> None:
     """Share the machine's cores among its processes, where `accelerate launch` would leave each with one thread."""
-    import psutil
-    import torch
-
     if "ACCELERATE_MIXED_PRECISION" in os.environ and os.environ.get("OMP_NUM_THREADS") == "1":
         cores = min(psutil.cpu_count(logical=False) or 1, os.process_cpu_count() or 1)
         torch.set_num_threads(max(cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1))

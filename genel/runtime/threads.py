@@ -5,12 +5,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
 
 import torch
 
-A = TypeVar("A")
-B = TypeVar("B")
 WORKERS = 2
 _IMPORTED_BY = os.getpid()
 
