@@ -1,13 +1,15 @@
 """Lanes, processes, resumption and pickling, none of which may change a result."""
 
 import pickle
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import pytest
 import torch
 import world
-from datasets import Dataset
 
-from genel import Linker, candidate_source
+from genel import Linker
+from genel.inference import generator
 from genel.storage.journal import Journal
 
 
@@ -67,19 +69,21 @@ def test_a_killed_job_keeps_its_work_for_the_same_job_alone(genel, job, tmp_path
 
 
 def test_running_out_of_memory_halves_the_batch(model, kb, linker, monkeypatch):
-    expected, search = titles(linker.link_documents(world.CORPUS)), candidate_source.search
+    expected, search = titles(linker.link_documents(world.CORPUS)), generator.search
 
     def small_gpu(model, trie, eos, windows, *rest):
         if len(windows) > 2:
             raise torch.OutOfMemoryError
         return search(model, trie, eos, windows, *rest)
 
-    monkeypatch.setattr(candidate_source, "search", small_gpu)
+    monkeypatch.setattr(generator, "search", small_gpu)
     assert titles(Linker.load(model, kb.folder, precision="float32").link_documents(world.CORPUS)) == expected
 
 
-def test_a_linker_pickles_by_reference_and_works_in_datasets_map(linker):
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_a_linker_pickles_by_reference_and_works_in_other_processes(linker, start):
     assert len(pickle.dumps(linker)) < 10_000
-    rows = Dataset.from_list([{"text": d.text, "spans": [(m.start, m.end) for m in d.mentions]} for d in world.CORPUS])
-    mapped = rows.map(lambda row: {"titles": [link.title for link in linker.link(**row)]}, num_proc=2)
-    assert list(mapped["titles"]) == titles(linker.link_documents(world.CORPUS))
+    texts, spans = [d.text for d in world.CORPUS], [[(m.start, m.end) for m in d.mentions] for d in world.CORPUS]
+    with ProcessPoolExecutor(2, get_context(start)) as pool:
+        linked = titles(pool.map(linker.link, texts, spans, chunksize=len(texts)))
+    assert linked == titles(linker.link_documents(world.CORPUS))
