@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 URL_PREFIX = "http://en.wikipedia.org/wiki/"
 NOT_FOUND = "NOT_FOUND"
@@ -10,6 +10,7 @@ NOT_FOUND = "NOT_FOUND"
 _URL = re.compile(
     r"https?://(?:en\.(?:m\.)?wikipedia\.org/wiki|(?:en\.)?dbpedia\.org/(?:resource|page))/", re.IGNORECASE
 )
+_RESERVED = re.compile(r'[%?#"<>\\^`\[\]{|}]')
 NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
 
@@ -21,6 +22,11 @@ def tidy(name: str) -> str:
 
 def url_of(title: str) -> str:
     return URL_PREFIX + title.replace(" ", "_")
+
+
+def web_address(title: str | None, url: str | None) -> str | None:
+    """A link's URL for a browser. That of a title spells it as it stands, though it may hold `%`, `?` or `#`."""
+    return _RESERVED.sub(lambda found: quote(found[0]), url) if url and title and url == url_of(title) else url
 
 
 def is_wikipedia_url(url: str) -> bool:
