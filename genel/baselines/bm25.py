@@ -17,7 +17,7 @@ from genel.kb.index import Kind, KnowledgeBase
 from genel.kb.titles import label_of
 from genel.kb.vocabulary import Vocabulary
 from genel.runtime.progress import console
-from genel.storage.cache import cache_folder, open_or_build
+from genel.storage.cache import cache_folder
 from genel.storage.checksums import digest
 from genel.storage.store import Store
 
@@ -39,7 +39,7 @@ class _Index:
             console.print(f"Building the BM25 index of the {kind} in {folder}")
             _build(texts(kb), files)
 
-        manifest, files = open_or_build(_STORE, folder, build)
+        manifest, files = _STORE.open_or_build(folder, build)
         self.bytes = sum(manifest["files"].values())
         self._scores = bm25s.BM25.load(files, mmap=True, load_vocab=False).scores
         self._words = marisa_trie.Trie().mmap(str(files / "words.marisa"))

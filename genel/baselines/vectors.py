@@ -9,7 +9,7 @@ import numpy as np
 from genel.baselines.encoders import Encoders, entity_text
 from genel.kb.index import KnowledgeBase
 from genel.runtime.progress import console, progress_bar
-from genel.storage.cache import cache_folder, open_or_build
+from genel.storage.cache import cache_folder
 from genel.storage.checksums import digest
 from genel.storage.store import Store
 
@@ -35,7 +35,7 @@ def open_vectors(kb: KnowledgeBase, encoders: Encoders, count: int) -> tuple[fai
             faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
         shutil.rmtree(folder / "shards")
 
-    manifest, files = open_or_build(_STORE, folder, build)
+    manifest, files = _STORE.open_or_build(folder, build)
     return faiss.read_index(str(files / "entities.faiss"), faiss.IO_FLAG_MMAP_IFC), sum(manifest["files"].values())
 
 

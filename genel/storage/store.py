@@ -5,7 +5,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -114,6 +114,17 @@ class Store:
             except GenelError, OSError:
                 if before == (self.holds(folder) and self._read_manifest(folder)):
                     raise
+
+    def open_or_build(self, folder: Path, build: Callable[[Path], None]) -> tuple[dict[str, Any], Path]:
+        """Of several processes that find a cache missing or damaged, one fills it with `build` and the others wait."""
+        with suppress(GenelError):
+            return self.open(folder)
+        with FileLock(folder.with_suffix(".lock")):
+            with suppress(GenelError):
+                return self.open(folder)
+            with self.writing(folder, {}) as files:
+                build(files)
+        return self.open(folder)
 
     def _write_manifest(self, folder: Path, manifest: dict[str, Any]) -> None:
         with replacing(self.manifest_path(folder)) as file:
