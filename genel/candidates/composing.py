@@ -68,7 +68,7 @@ def _fit(
     known = words.numbers_of(counts)
     found = words.find(np.fromiter(known.values(), np.intp, len(known)))
     place = {word: place for place, word in enumerate(known)}
-    rarities = np.append(words.rarity[list(known.values())], 0)
+    rarities = np.concat([words.rarity[list(known.values())], [0.0]])
     shares = np.zeros((len(known) + 1, len(names)), np.float32)  # of each name that each word is
     for number, spelled in enumerate(names):
         own = [place[word] for word in spelled if word in place]
