@@ -56,6 +56,7 @@ def test_changes_ids_and_urls_open():
     )
     own = KnowledgeBase("index-2-own")
     assert (own.id(own.entity("Mars")), own.url(own.entity("M4"))) == ("M4", "https://example.org/mars")
+    assert not any(map(own.is_wikipedia, range(len(own))))
 
 
 def test_the_words_of_titles_open():

@@ -9,12 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from genel.errors import GenelError
-from genel.formats.text import extension
 from genel.kb.index import INDEX
 from genel.kb.vocabulary import DEFAULT_BACKBONE, Vocabulary
 from genel.runtime.progress import console
-from trie_build import dumps, own, tables
-from trie_build.columns import distinct, each, inverse, mask
+from trie_build import dumps, own, tables, title_list
+from trie_build.columns import each, inverse, mask
 from trie_build.entities import (
     Entities,
     description_arrays,
@@ -47,6 +46,7 @@ def build_index(source: Path, out: Path, tokenizer: str = DEFAULT_BACKBONE) -> d
         names, loose_names = collect_names(sources, entities)
         manifest.update(
             tokenizer={"name": tokenizer, "fingerprint": vocabulary.fingerprint, "leading_space": True},
+            own=sources.own,
             entities=len(entities.titles),
             names=len(names.strings),
             redirects=len(entities.redirects),
@@ -73,32 +73,41 @@ def build_index(source: Path, out: Path, tokenizer: str = DEFAULT_BACKBONE) -> d
 def read_sources(source: Path) -> Sources:
     if source.is_dir():
         return dumps.read_folder(source) if dumps.holds_dumps(source) else tables.read_folder(source)
-    if own.holds_entities(source):
-        return own.read_sources(source)
-    return tables.read_items(source) if extension(source) in (".csv", ".tsv") else tables.read_titles(source)
+    if tables.holds_items(source):
+        return tables.read_items(source)
+    return own.read_sources(source) if own.holds_entities(source) else title_list.read_sources(source)
 
 
 def _write_entities(files: Path, entities: Entities) -> None:
     count = len(entities.titles)
-    keys = _write_marisa(files / "titles.marisa", pa.concat_arrays([entities.titles, entities.redirects]))
-    leads_to = np.concatenate([np.arange(count, dtype=np.int32), entities.of_redirect])
-    _save(files, {"entity_title": keys[:count], "title_entity": leads_to[inverse(keys)]})
-    _save(files, {"prominence": prominence(entities.popularity)})
+    titles = pa.concat_arrays([entities.titles, entities.redirects])
+    keys = _write_strings(files, "title", titles, np.append(np.arange(count), entities.of_redirect))
+    _save(files, {"entity_title": keys[:count], "prominence": prominence(entities.popularity)})
     _save(files, page_arrays(entities) | description_arrays(entities.descriptions))
+    if entities.page_ids is not None:
+        _save(files, {"page_id": entities.page_ids.astype(np.min_scalar_type(entities.page_ids.max()))})
     for kind, column in entities.references.items():
         if len(owners := np.flatnonzero(mask(pc.not_equal(column, "")))):
-            strings, places = distinct(column.take(owners))
-            keys = _write_marisa(files / f"{kind}s.marisa", strings)[places]
-            key_of, entity_of = np.full(count, -1, np.int32), np.empty(len(strings), np.int32)
-            key_of[owners], entity_of[keys[::-1]] = keys, owners[::-1]  # a shared one leads to the best known
-            _save(files, {f"entity_{kind}": key_of, f"{kind}_entity": entity_of})
+            key_of = np.full(count, -1, np.int32)
+            key_of[owners] = _write_strings(files, kind, column.take(owners), owners)
+            _save(files, {f"entity_{kind}": key_of})
+
+
+def _write_strings(files: Path, kind: str, strings: pa.Array, entities: np.ndarray) -> np.ndarray:
+    """Write the table from each string to its entity, the first if several share it, and return the strings' keys."""
+    keys = _write_marisa(files / f"{kind}s.marisa", strings)
+    entity_of = np.empty(keys.max() + 1, np.int32)
+    entity_of[keys[::-1]] = entities[::-1]
+    _save(files, {f"{kind}_entity": entity_of})
+    return keys
 
 
 def _write_names(files: Path, names: Names, entities: int, vocabulary: Vocabulary) -> None:
     keys = token_keys(names.strings, vocabulary)
     order = pc.sort_indices(keys).to_numpy()
     keys, number = keys.take(order), inverse(order)
-    _save(files, {"name_key": _write_marisa(files / "names.marisa", keys), "title_name": number[:entities]})
+    _save(files, {"name_key": _write_marisa(files / "names.marisa", keys)})
+    _save(files, {"title_name": number[names.string[:entities]]})
     _save(files, child_arrays(keys, vocabulary))
     _save(files, entity_arrays("name", names, number))
 

@@ -48,6 +48,7 @@ def read_folder(folder: Path) -> Sources:
         redirect_sources=sources,
         redirect_targets=targets,
         references={"id": properties[_ID].fill_null("")},
+        page_ids=ids.to_numpy(),
     )
 
 

@@ -1,4 +1,4 @@
-"""Turns items into entities: one for each final title, numbered by falling popularity."""
+"""Turns items into entities: one for each final title or each own entity, numbered by falling popularity."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from genel.errors import GenelError
-from genel.kb.index import Page
+from genel.kb.entities import Page
 from genel.kb.titles import label_of
 from trie_build.columns import distinct, inverse, map_text, mask, places_in, starts_of
 from trie_build.redirects import final_targets
@@ -26,6 +26,7 @@ class Entities:
     descriptions: pa.Array  # [entities]
     popularity: np.ndarray  # [entities]
     references: dict[str, pa.Array]  # [entities]
+    page_ids: np.ndarray | None  # [entities]
     of_item: np.ndarray  # [items]; -1 for an item with no title
     redirects: pa.Array  # the titles that lead to an entity of another title
     of_redirect: np.ndarray
@@ -33,7 +34,8 @@ class Entities:
 
 
 def resolve_entities(sources: Sources) -> Entities:
-    pages, places = distinct(pa.concat_arrays([sources.titles, sources.redirect_sources, sources.redirect_targets]))
+    named = pa.concat_arrays([sources.titles, sources.redirect_sources, sources.redirect_targets])
+    pages, places = (named, np.arange(len(named))) if sources.own else distinct(named)
     items, redirects = len(sources.titles), len(sources.redirect_sources)
     item_page, source_page, target_page = np.split(places, [items, items + redirects])
     titled = np.flatnonzero(pc.binary_length(sources.titles).to_numpy())
@@ -57,11 +59,13 @@ def resolve_entities(sources: Sources) -> Entities:
     leads_to = page_entity[ends]
     moved = ends != np.arange(len(pages))
     live = moved & (leads_to >= 0)
+    speaker = titled[first][order]
     return Entities(
         titles=pages.take(entity_page[order]),
-        descriptions=sources.descriptions.take(titled[first][order]),
+        descriptions=sources.descriptions.take(speaker),
         popularity=popularity[order],
-        references={kind: column.take(titled[first][order]) for kind, column in sources.references.items()},
+        references={kind: column.take(speaker) for kind, column in sources.references.items()},
+        page_ids=None if sources.page_ids is None else (sources.page_ids * ~moved[item_page])[speaker],
         of_item=leads_to[item_page],
         redirects=pages.filter(live),
         of_redirect=leads_to[live],

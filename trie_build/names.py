@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from genel.kb.index import WORD_MARK, Kind
+from genel.kb.names import WORD_MARK, Kind
 from genel.kb.titles import fold, label_of, stem_of
 from trie_build.columns import distinct, map_text, mask, starts_of
 from trie_build.entities import Entities

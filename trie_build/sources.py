@@ -29,6 +29,8 @@ class Sources:
     redirect_targets: pa.Array = field(default_factory=lambda: NOTHING)
     statements: np.ndarray = field(default_factory=lambda: np.empty((2, 0), np.int32))  # [2, statements]
     references: dict[str, pa.Array] = field(default_factory=dict)  # each item's "id" and "url"; empty if it has none
+    page_ids: np.ndarray | None = None  # [items]; Wikipedia's, and 0 for an item that has none
+    own: bool = False  # whether the items are a user's own entities, which may share a title, and not Wikipedia's pages
     skipped: dict[str, int] = field(default_factory=dict)  # rows that could not be used, by cause
 
 

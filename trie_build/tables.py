@@ -1,4 +1,4 @@
-"""Reads the competition's tables, or a plain list of titles."""
+"""Reads the competition's tables."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,10 +9,18 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from genel.errors import GenelError
-from genel.formats.text import COMPRESSIONS, find_header, read_lines, read_table
-from genel.kb.titles import label_of, spellings
+from genel.formats.text import COMPRESSIONS, extension, find_header, has_columns, read_lines, read_table
+from genel.kb.titles import label_of
 from trie_build.columns import TEXT, map_text, places_in
 from trie_build.sources import Sources, tidy_names
+
+_NUMBERS = {"popularity": (r"^-?\d*\.?\d+([eE][-+]?\d+)?$", "1234.5"), "page_id": (r"^\d{1,15}(\.0)?$", "1234")}
+
+
+def holds_items(path: Path) -> bool:
+    if extension(path) in (".csv", ".tsv"):
+        return has_columns(path, ("wikipedia_title",)) or has_columns(path, ("item_id",))
+    return has_columns(path, ("item_id", "wikipedia_title"))
 
 
 def read_folder(source: Path) -> Sources:
@@ -25,11 +33,6 @@ def read_folder(source: Path) -> Sources:
 
 def read_items(source: Path) -> Sources:
     return _from_tables(_read_items(source))
-
-
-def read_titles(source: Path) -> Sources:
-    titles = pa.array([spellings(line)[0] for line in read_lines(source) if line.strip()], TEXT)
-    return _from_tables({"wikipedia_title": tidy_names(source, titles), "item_id": titles})
 
 
 def _from_tables(
@@ -59,6 +62,7 @@ def _from_tables(
         redirect_sources=redirects[0],
         redirect_targets=redirects[1],
         statements=statements[:, known_statement],
+        page_ids=items["page_id"].to_numpy().astype(np.int64) if "page_id" in items else None,
         skipped={
             "aliases of unknown items": int((~known_alias).sum()),
             "statements about unknown items": int((~known_statement).sum()),
@@ -78,15 +82,16 @@ def _find(folder: Path, name: str) -> Path | None:
 
 
 def _read_items(path: Path) -> dict[str, pa.Array]:
-    items = _read_columns(path, ("item_id", "wikipedia_title"), ("en_label", "en_description", "popularity"))
+    items = _read_columns(path, ("item_id", "wikipedia_title"), ("en_label", "en_description", *_NUMBERS))
     for column in items.keys() & {"wikipedia_title", "en_label"}:
         items[column] = tidy_names(path, items[column])
-    if "popularity" in items:
-        cells = pc.if_else(pc.equal(items["popularity"], ""), pa.scalar("0", TEXT), items["popularity"])
-        bad = pc.invert(pc.match_substring_regex(cells, r"^-?\d*\.?\d+([eE][-+]?\d+)?$"))
+    for column in [column for column in _NUMBERS if column in items]:
+        pattern, example = _NUMBERS[column]
+        cells = pc.if_else(pc.equal(items[column], ""), pa.scalar("0", TEXT), items[column])
+        bad = pc.invert(pc.match_substring_regex(cells, pattern))
         if pc.any(bad).as_py():
-            raise _fault(path, "popularity", cells.filter(bad)[0].as_py(), "is not a plain number such as 1234.5")
-        items["popularity"] = cells.cast(pa.float64())
+            raise _fault(path, column, cells.filter(bad)[0].as_py(), f"is not a plain number such as {example}")
+        items[column] = cells.cast(pa.float64())
     repeated = items["item_id"].to_pandas().duplicated().to_numpy()
     if repeated.any():
         raise _fault(path, "item_id", items["item_id"].filter(repeated)[0].as_py(), "is given to two items")

@@ -3,22 +3,24 @@
 import json
 import os
 import shutil
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from genel.errors import GenelError
-from genel.kb.changes import Addition
+from genel.kb.changes import CHANGES, Addition
 from genel.kb.index import INDEX, KnowledgeBase
-from genel.kb.titles import spellings
+from genel.kb.titles import fold, spellings, tidy
 from genel.kb.vocabulary import Vocabulary
 from trie_build.names import forms_of
 from trie_build.own import Entry
 
 MAX_CHANGES = 100_000
-_REWRITTEN = ("changes.json", "hidden_nodes.npy")
+_REWRITTEN = (CHANGES, "hidden_nodes.npy")
 
 
 def update_index(folder: Path, add: Sequence[Entry] = (), remove: Sequence[str] = ()) -> int:
@@ -31,18 +33,24 @@ def update_index(folder: Path, add: Sequence[Entry] = (), remove: Sequence[str] 
         kb = KnowledgeBase(folder)
         gone = {_known(kb, reference) for reference in remove}
         removed = {entity for entity in kb.hidden | gone if entity < kb.built}
-        added = {each.title: each for each in kb.changes.added if each.entity not in gone}
+        added = {each.entity: each for each in kb.changes.added if each.entity not in gone}
         if len(added) + len(add) + len(removed) > MAX_CHANGES:
             raise GenelError(f"{folder}: would hold over {MAX_CHANGES:,} changes; rebuild it with `genel build-kb`")
-        if add:
-            vocabulary = Vocabulary.of_backbone(kb.manifest["tokenizer"]["name"])
-            kb.check_tokenizer(vocabulary.fingerprint, kb.manifest["tokenizer"]["name"])
-            for entry, tokens in zip(add, vocabulary.encode_names(entry.title for entry in add)):
-                _check_references(kb, entry, gone)
-                added[entry.title] = _addition(kb, entry, [*tokens, vocabulary.eos], added.get(entry.title))
-                removed.discard(added[entry.title].entity)
-        numbers = iter(range(kb.built, kb.built + len(added)))
-        additions = [each if each.entity < kb.built else replace(each, entity=next(numbers)) for each in added.values()]
+        new = []
+        titles = Counter(entry.title for entry in add)
+        for entry, tokens in zip(add, _title_tokens(kb, add)):
+            entity = _described(kb, entry, gone, alone=titles[entry.title] == 1)
+            _check_references(kb, entry, entity, gone)
+            if entity is None:
+                new.append(_extended(Addition(kb.built, entry.title, "", "", "", [], tokens, {}), entry))
+            else:
+                blank = Addition(entity, kb.title(entity), "", "", "", [], kb.name_tokens(kb.title_name(entity)), {})
+                added[entity] = _extended(added.get(entity, blank), entry)
+                removed.discard(entity)
+        numbers = count(kb.built)
+        additions = [
+            each if each.entity < kb.built else replace(each, entity=next(numbers)) for each in (*added.values(), *new)
+        ]
         with INDEX.writing(folder, dict(kb.manifest)) as files:
             for name in kb.manifest["files"].keys() - _REWRITTEN:
                 try:
@@ -52,43 +60,50 @@ def update_index(folder: Path, add: Sequence[Entry] = (), remove: Sequence[str] 
             changes = {"added": list(map(asdict, additions)), "removed": sorted(removed)}
             (files / _REWRITTEN[0]).write_bytes(json.dumps(changes).encode())
             np.save(files / _REWRITTEN[1], kb.nodes_only_of(removed))
-    return sum(added[entry.title].entity >= kb.built and entry.title not in kb.changes.titles for entry in add)
+    return len(new)
+
+
+def _title_tokens(kb: KnowledgeBase, entries: Sequence[Entry]) -> list[list[int]]:
+    if not entries:
+        return []
+    vocabulary = Vocabulary.of_backbone(name := kb.manifest["tokenizer"]["name"])
+    kb.check_tokenizer(vocabulary.fingerprint, name)
+    return [[*tokens, vocabulary.eos] for tokens in vocabulary.encode_names(entry.title for entry in entries)]
 
 
 def _known(kb: KnowledgeBase, reference: str) -> int:
-    titled, referred = kb.entity(reference), kb.referred_to(reference)
-    if titled is None:
+    """The one entity that `reference` can mean."""
+    if (entity := kb.entity(reference)) is None:
         raise GenelError(f"{kb.folder}: has no entity with the title, URL or id {reference!r}")
-    if referred not in (None, titled):
-        raise GenelError(f"{reference!r} is one entity's title and another's id; give the URL of the one to remove")
-    return titled
+    referred, title = kb.referred_to(reference), kb.title(entity)
+    titled = kb.namesakes(title) if fold(reference) == fold(title) else []
+    if len(meant := titled if referred is None else {entity, referred}) > 1:
+        choices = ", ".join(repr(kb.id(each) or kb.url(each)) for each in sorted(meant)[:10])
+        raise GenelError(f"{reference!r} can mean several entities ({choices}); give the id or URL of one")
+    return entity
 
 
-def _check_references(kb: KnowledgeBase, entry: Entry, gone: set[int]) -> None:
+def _described(kb: KnowledgeBase, entry: Entry, gone: set[int], alone: bool) -> int | None:
+    """The entity, present or removed, that has the entry's title and is not shown to be another thing.
+
+    The id tells. For a page that has none the URL does, and failing that, whether the entry is `alone` with its title.
+    """
+    titled = kb.namesakes(entry.title, removed=True) or kb.namesakes(tidy(entry.title), removed=True)
+    ids = {kb.id(entity): entity for entity in titled if entity < kb.built or entity not in gone}
+    if entry.id in ids or None not in ids:
+        return ids.get(entry.id)
+    is_page = kb.title(ids[None]) in spellings(entry.url) if entry.url else alone
+    return ids[None] if is_page else None
+
+
+def _check_references(kb: KnowledgeBase, entry: Entry, entity: int | None, gone: set[int]) -> None:
     for reference in filter(None, (entry.id, entry.url)):
-        owner = kb.referred_to(reference)
-        if owner is not None and owner not in gone and kb.title(owner) != entry.title:
+        if (owner := kb.referred_to(reference)) is not None and owner != entity and owner not in gone:
             raise GenelError(f"{reference!r} already belongs to {kb.title(owner)!r}; to replace that, --remove it too")
-    namesake = kb.entity(entry.title)
-    if namesake is None or namesake in gone or kb.title(namesake) != entry.title:
-        return
-    if _differs(kb, entry, namesake):
-        cure = f"tell them apart, as in {entry.title + ' (company)'!r}, or --remove the other"
-        raise GenelError(f"another entity already has the title {entry.title!r}; {cure}")
 
 
-def _differs(kb: KnowledgeBase, entry: Entry, entity: int) -> bool:
-    """Whether the entry's id, or failing that its URL, shows it to be another thing than its namesake."""
-    if (id := kb.id(entity)) is not None:
-        return id != entry.id
-    return bool(entry.url) and entry.url != kb.url(entity) and entry.title not in spellings(entry.url)
-
-
-def _addition(kb: KnowledgeBase, entry: Entry, tokens: list[int], earlier: Addition | None) -> Addition:
-    """An entry for an entity that the index has, or had, leaves it whatever the entry does not give."""
-    built = kb.built_with_title(entry.title)
-    entity = kb.built if built is None or _differs(kb, entry, built) else built
-    earlier = earlier or Addition(entity, entry.title, "", "", "", [], tokens, {})
+def _extended(earlier: Addition, entry: Entry) -> Addition:
+    """Whatever the entry does not give stays."""
     aliases = list(dict.fromkeys(earlier.aliases + entry.aliases))
     given = {key: value for key in ("id", "url", "description") if (value := getattr(entry, key))}
-    return replace(earlier, **given, aliases=aliases, forms=forms_of(entry.title, aliases))
+    return replace(earlier, **given, aliases=aliases, forms=forms_of(earlier.title, aliases))

@@ -8,7 +8,7 @@ from genel.storage.cache import cache_folder
 
 _SOURCE = (
     "`wikipedia`, which downloads its dumps; a folder of dumps or of the competition's tables; "
-    "a .csv or .jsonl of your own entities; or a text file of titles."
+    "a .csv, .json or .jsonl of your own entities; or a text file of Wikipedia titles."
 )
 
 

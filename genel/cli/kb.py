@@ -20,7 +20,7 @@ _SHOWN = 25  # entities of a name, in a table
 def kb(
     name: Annotated[str | None, Argument(help="A name, title, URL or id to look up.")] = None,
     kb: options.Kb = None,
-    add: Annotated[Path | None, Option(help="A .csv or .jsonl of entities to add.")] = None,
+    add: Annotated[Path | None, Option(help="A .csv, .json or .jsonl of entities to add.")] = None,
     remove: Annotated[list[str] | None, Option(help="The title, URL or id of an entity to remove.")] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -58,7 +58,7 @@ def kb(
 
 
 def _look_up(index: KnowledgeBase, name: str) -> list[dict[str, Any]]:
-    from genel.kb.index import Kind
+    from genel.kb.names import Kind
 
     owner = index.entity(name)
     kinds = ({} if owner is None else {owner: 0}) | index.entities_of_form(fold(name))
@@ -68,6 +68,7 @@ def _look_up(index: KnowledgeBase, name: str) -> list[dict[str, Any]]:
             "as": ", ".join(str(each.name).lower() for each in Kind(kind)) or "reference",
             "id": index.id(entity),
             "url": index.url(entity),
+            "page_id": index.page_id(entity),
             "description": index.description(entity),
         }
         for entity, kind in kinds.items()

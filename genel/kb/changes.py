@@ -1,6 +1,12 @@
 """Entities that were added to an index, or removed from it, since it was built."""
 
+import json
 from dataclasses import dataclass, field
+from pathlib import Path
+
+from genel.errors import GenelError
+
+CHANGES = "changes.json"
 
 
 @dataclass(frozen=True)
@@ -24,9 +30,18 @@ class Changes:
 
     def __post_init__(self) -> None:
         self.of_entity = {each.entity: each for each in self.added}
-        self.titles = {each.title: each.entity for each in self.added}
         self.references = {key: each.entity for each in self.added for key in (each.id, each.url) if key}
         self.forms: dict[str, dict[int, int]] = {}
+        self.titles: dict[str, list[int]] = {}
         for each in self.added:
+            self.titles.setdefault(each.title, []).append(each.entity)
             for form, kind in each.forms.items():
                 self.forms.setdefault(form, {})[each.entity] = kind
+
+    @classmethod
+    def read(cls, path: Path) -> Changes:
+        try:
+            stored = json.loads(path.read_bytes())
+            return cls([Addition(**each) for each in stored["added"]], stored["removed"])
+        except ValueError, KeyError, TypeError:
+            raise GenelError(f"{path}: damaged; copy it again") from None

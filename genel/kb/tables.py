@@ -59,5 +59,8 @@ class Tables:
         except RuntimeError:
             raise GenelError(f"{path}: damaged; rerun `{self.command}`") from None
 
+    def rows(self, name: str, values: str) -> Rows:
+        return Rows(self.array(f"{name}_start"), self.array(values))
+
     def strings(self, kind: str) -> Strings:
         return Strings(self.marisa(f"{kind}s"), self.array(f"{kind}_entity"), self.array(f"entity_{kind}"))

@@ -11,13 +11,19 @@ _URL = re.compile(
     r"https?://(?:en\.(?:m\.)?wikipedia\.org/wiki|(?:en\.)?dbpedia\.org/(?:resource|page))/", re.IGNORECASE
 )
 _RESERVED = re.compile(r'[%?#"<>\\^`\[\]{|}]')
+_WIKIDATA = re.compile(r"(?:https?://(?:www\.|m\.)?wikidata\.org/(?:entity|wiki)/(?:Special:\w+/)?|wd:)?(Q\d+)/?")
 NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
 
 
+def normalise(name: str) -> str:
+    """Composed accents, and single spaces in place of other white space."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
 def tidy(name: str) -> str:
-    """Composed accents, and single spaces in place of underscores and other white space."""
-    return " ".join(unicodedata.normalize("NFC", name).replace("_", " ").split())
+    """As Wikipedia reads a title, in which an underscore is a space."""
+    return normalise(name.replace("_", " "))
 
 
 def url_of(title: str) -> str:
@@ -31,6 +37,12 @@ def web_address(title: str | None, url: str | None) -> str | None:
 
 def is_wikipedia_url(url: str) -> bool:
     return bool(_URL.match(url))
+
+
+def wikidata_id(reference: str) -> str | None:
+    """`Q90`, from itself or from any of its URLs."""
+    found = _WIKIDATA.fullmatch(reference.strip())
+    return found[1] if found else None
 
 
 def spellings(title_or_url: str) -> tuple[str, ...]:

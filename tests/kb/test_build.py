@@ -77,6 +77,13 @@ def test_only_the_items_are_required(build):
     assert len(build({"wiki_items.csv": ITEMS})) == 17
 
 
+def test_page_ids_are_kept_but_for_that_of_a_redirect(build, kb):
+    items = "item_id,wikipedia_title,page_id\n1,A,70000.0\n2,B,\n3,Old,9\n"
+    other = build({"wiki_items.csv": items, "enwiki_redirects.tsv": "Old\tNew\n"})
+    assert [other.page_id(other.entity(title)) for title in ("A", "B", "New")] == ["70000", None, None]
+    assert kb.page_id(0) is None
+
+
 def test_a_list_of_titles(build):
     kb = build(["\ufeffNew_York_City\r", "", "Python (genus)", "New York City"])
     assert [kb.title(entity) for entity in range(len(kb))] == ["New York City", "Python (genus)"]

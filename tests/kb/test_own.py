@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import asdict
 from threading import Thread
 
 import pytest
@@ -11,13 +12,15 @@ from hypothesis import strategies as st
 
 from genel import GenelError, Linker
 from genel.kb.index import KnowledgeBase
-from trie_build.build import build_index
+from trie_build.build import build_index, read_sources
 from trie_build.names import forms_of
 from trie_build.own import Entry, read_entries
 from trie_build.update import update_index
 
 CLEAN = "id,title,aliases,description,url\nA1,Acmé Tools,Acmé|ACM,toolmaker,https://example.org/a\n007,NA,,,\n"
 ACME = Entry("A1", "Acmé Tools", ["Acmé", "ACM"], "toolmaker", "https://example.org/a", 0)
+RECORDS = [asdict(ACME), {"id": "007", "Title": "NA"}]
+NAMESAKES = "id,title,description\nP1,Paris,in sales\nP2,Paris,an engineer\nL,snake_case,\nparis,Town,\n"
 
 
 @pytest.fixture
@@ -42,21 +45,87 @@ def entry(title, *aliases, id=None):
         ),
         (
             "a.jsonl",
-            json.dumps({key: getattr(ACME, key) for key in ACME.__slots__}) + '\n\n{"id": "007", "Title": "NA"}',
+            "\n\n".join(map(json.dumps, RECORDS)),
         ),
+        ("a.json", "\n".join(map(json.dumps, RECORDS))),
+        ("a.json", json.dumps(RECORDS, indent=1)),
+        ("a.json", json.dumps({"count": 2, "entities": RECORDS})),
+        ("a.txt", CLEAN.replace(",", "\t")),
+        ("a.csv", CLEAN.replace("title,aliases,description,url", "Name,synonyms,Desc,Link")),
+        ("a.csv", CLEAN.replace("aliases", "Alias 1,Alias 2").replace("|", ",")),
     ],
 )
 def test_files_as_people_save_them(tmp_path, name, text):
-    assert read_entries(world.write_files(tmp_path, {name: text}) / name) == [ACME, entry("NA", id="007")]
+    path = world.write_files(tmp_path, {name: text}) / name
+    assert read_entries(path) == [ACME, entry("NA", id="007")]
+    assert read_sources(path).own
+
+
+def test_columns_that_are_not_read_are_named(tmp_path, capsys):
+    read_entries(world.write_files(tmp_path, {"a.csv": "id,name,title,Team\n1,A,B,C"}) / "a.csv")
+    assert "left out 'name', 'team'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
-    [("id,title\n1,A\n2,A", "row 3: the title 'A'"), ("id,title\n1,A\n1,B", "the id '1'"), ("id,title\n1,", "row 2")],
+    ("name", "text", "message"),
+    [
+        ("a.csv", "id,title,url\n1,A,x\n2,B,x", "row 3: the url 'x'"),
+        ("a.csv", "id,title\n1,A\n1,B", "the id '1'"),
+        ("a.csv", "id,title\n1,", "row 2"),
+        ("a.jsonl", '{"id": 1, "title": "A \\ud83d"}', "row 1: .* is no character"),
+        ("a.jsonl", '{"id": 1, "title": "A", "aliases": ["\\u0000"]}', "row 1: .* is no character"),
+        ("a.json", '[{"id": 1, "title": "A"}, "B"]', "entity 2: expected an object"),
+        ("a.json", '{"E1": {"title": "A"}}', "expected one list"),
+        ("a.json", '[\n{"id": 1,', "row 2: not JSON"),
+        ("a.txt", '[\n{"id": 1, "title": "A"}]', "row 1: .* is no title"),
+        ("a.txt", "E1\tAcme\nE2\tKestrel", "row 1: .* is no title"),
+        ("a.txt", "name,synonyms\nAcme,ACM", "row 1: .* is no title"),
+        ("a.yaml", "- id: 1", "cannot read a .yaml file"),
+    ],
 )
-def test_what_would_lose_an_entity_is_refused(tmp_path, text, message):
+def test_what_would_lose_or_make_up_an_entity_is_refused(tmp_path, name, text, message):
     with pytest.raises(GenelError, match=message):
-        read_entries(world.write_files(tmp_path, {"a.csv": text}) / "a.csv")
+        read_sources(world.write_files(tmp_path, {name: text}) / name)
+
+
+@pytest.fixture(params=["built", "added"])
+def namesakes(request, backbone, index, tmp_path):
+    source = world.write_files(tmp_path, {"own.csv": NAMESAKES}) / "own.csv"
+    build_index(source, index, backbone) if request.param == "built" else update_index(index, read_entries(source))
+    return KnowledgeBase(index)
+
+
+def test_an_own_entity_has_its_own_title_and_no_wikipedia_address(namesakes):
+    entity = namesakes.entity("snake_case")
+    assert (namesakes.title(entity), namesakes.url(entity), namesakes.is_wikipedia(entity)) == (
+        "snake_case",
+        None,
+        False,
+    )
+
+
+def test_namesakes_are_told_apart_by_their_ids(genel, namesakes, model):
+    kb = namesakes
+    assert [kb.description(kb.entity(id)) for id in ("P1", "P2")] == ["in sales", "an engineer"]
+    assert kb.title(kb.entity("paris")) == "Town"
+    assert all(kb.entity(kb.reference(entity)) == entity for entity in range(len(kb)))
+    assert {entity for _, entity in kb.titles_and_redirects()} == set(range(kb.built))
+    assert {"P1", "P2"} <= {each["id"] for each in json.loads(genel("kb", "Paris", "--kb", kb.folder, "--json")[1])}
+    asked = {"text": "Paris", "mentions": [{"start": 0, "end": 5, "candidates": ["P2"]}]}
+    ((link,),) = Linker.load(model, kb.folder, threshold=0).link_documents([asked])
+    assert (link.title, link.url, link.entity_id, link.description) == ("Paris", None, "P2", "an engineer")
+
+
+def test_a_change_to_one_namesake_leaves_the_other(namesakes):
+    with pytest.raises(GenelError, match=r"can mean several entities .*'P1', 'P2'"):
+        update_index(namesakes.folder, remove=["Paris"])
+    assert update_index(namesakes.folder, [entry("Paris", "Pat", id="P2")], ["P1"]) == 0
+    kb = KnowledgeBase(namesakes.folder)
+    assert (kb.entity("P1"), list(kb.entities_of_form("pat"))) == (None, [kb.entity("P2")])
+    assert (kb.description(kb.entity("P2")), kb.description(kb.entity("Paris"))) == (
+        "an engineer",
+        "an engineer" if kb.own else "capital of France",
+    )
 
 
 @pytest.mark.parametrize("how", ["built", "added"])
@@ -125,7 +194,6 @@ def test_a_refused_change_changes_nothing(index):
     for add, remove, message in [
         ([entry("Io")], ["Pluto"], "has no entity"),
         ([entry("Io", id="4")], [], "already belongs to 'Mars'"),
-        ([entry("Mars", id="5")], [], "already has the title"),
     ]:
         with pytest.raises(GenelError, match=message):
             update_index(index, add, remove)

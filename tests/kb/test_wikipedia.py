@@ -57,6 +57,9 @@ def test_from_a_mirror_to_an_index(fetch, tmp_path):
     assert (kb.entity("City of Light"), kb.entity("Q90"), kb.id(0), kb.id(1)) == (0, 0, "Q90", None)
     assert (kb.description(0), kb.is_list(0), kb.is_list(1)) == ("Capital of France", False, True)
     assert kb.entity("Elsewhere") is kb.entity("Policy") is None
+    assert (kb.page_id(0), kb.page_id(4), kb.url(0)) == ("2", "1", "http://en.wikipedia.org/wiki/Paris")
+    for url in ("http://www.wikidata.org/entity/Q90", "https://www.wikidata.org/wiki/Q90", "wd:Q90"):
+        assert kb.entity(url) == 0
     assert "Downloading" not in fetch()[2]
 
 
@@ -95,7 +98,7 @@ def test_a_mirror_that_is_down(fetch):
 
 
 @given(
-    st.lists(st.lists(st.sampled_from(["),(", "'", "\\", '"', ",", "NULL", "é", ");", " "])).map("".join), min_size=1),
+    st.lists(st.lists(st.sampled_from(["),(", "NULL", ");", *"'\\\",é \n\r\0n0"])).map("".join), min_size=1),
     st.sampled_from(["", "\n"]),
 )
 def test_any_string_comes_out_of_a_dump(tmp_path_factory, values, line_end):
