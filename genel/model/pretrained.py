@@ -17,7 +17,8 @@ class Pretrained:
     def __init__(self, arguments: Mapping[str, Any], saved: SavedModel, *more: object) -> None:
         limit_threads_after_fork()
         self.arguments, self.saved = arguments, saved
-        self.fingerprint = repr((arguments, saved.manifest, more, __version__))  # all that the results depend on
+        settings = {**arguments, "device": None}  # `auto`, `cuda` and `cuda:0` can all be one device
+        self.fingerprint = repr((settings, saved.manifest, more, __version__))  # all that the results depend on
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _load_again, (type(self), self.arguments, self.fingerprint)  # the last lets `datasets` see a change
