@@ -17,6 +17,8 @@ class Limiting:
     def find_candidates(self, chunk: Sequence[Document]) -> list[list[CandidateSet]]:
         limited = []
         for document, candidate_sets in zip(chunk, self.retriever.find_candidates(chunk)):
-            titles = (tuple(self.lexicon.kb.title(e) for each in p.candidates for e in each) for p in candidate_sets)
+            titles = (
+                tuple(self.lexicon.kb.reference(e) for each in p.candidates for e in each) for p in candidate_sets
+            )
             limited.append(document.limited_to(titles))
         return self.generator.find_candidates(limited)
