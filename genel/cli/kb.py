@@ -47,7 +47,7 @@ def kb(
         facts = index.summary()
         print(json.dumps(facts) if as_json else "\n".join(f"{key:<14}{value}" for key, value in facts.items()))
         return
-    found = _look_up(index, name)
+    found = _look_up(index, name.encode(errors="replace").decode())  # an argument need not be UTF-8
     if as_json:
         print(json.dumps(found))
     elif found:
