@@ -4,9 +4,8 @@ from typing import Annotated
 from typer import Argument
 
 from genel.cli import options
-from genel.cli.display import print_marked, print_table
+from genel.cli.display import print_links, print_marked
 from genel.documents import LinkedDocument
-from genel.kb.titles import NOT_FOUND
 from genel.runtime.progress import console
 lazy from genel.formats import brackets, jsonl
 
@@ -29,9 +28,4 @@ def link(
         return
     if document.raw:
         print_marked(document.text, links)
-    rows = []
-    for each in links:
-        others = (f"{other.title} ({other.score:.2f})" for other in each.alternatives if other.title != each.title)
-        words = " ".join(document.text[each.start : each.end].split())
-        rows.append((words, each.title or NOT_FOUND, f"{each.score:.2f}", each.url, next(others, None)))
-    print_table(("Mention", "Entity", "Score", "URL", "Runner-up"), rows)
+    print_links(document.text, links)
