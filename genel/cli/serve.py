@@ -1,11 +1,11 @@
+import os
+from contextlib import suppress
 from typing import Annotated
 
 from typer import Option
 
 from genel.cli import options
 from genel.runtime.extras import needing
-
-_CONNECTIONS = 512  # beyond which a request gets 503
 
 
 @options.with_linker_options
@@ -16,10 +16,10 @@ def serve(
 ) -> None:
     """Serve the linker over HTTP: JSON, NIF and a page to try it on."""
     with needing("server"):
-        import uvicorn
-
-        from genel.server.app import make_app
+        from genel.server.run import Server
 
     linker = linking.load()
     linker.link("Paris")  # loads the tagger, so that no request waits for it
-    uvicorn.run(make_app(linker, host), host=host, port=port, access_log=False, limit_concurrency=_CONNECTIONS)
+    with suppress(KeyboardInterrupt):
+        Server(linker, host, port).run()
+    os._exit(0)  # a dropped job may be in the middle of a batch

@@ -1,11 +1,14 @@
 """Groups consecutive items by what they cost."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 
 from genel.documents import Document
 
 BATCH_TOKENS = {"cpu": 12_000, "cuda": 100_000}
 QUERY_COST = 16  # tokens
+# Called with each batch's cost before the batch is worked on. It may wait, or end the work by raising.
+before_batch: ContextVar[Callable[[int], None]] = ContextVar("before_batch", default=lambda _: None)
 
 
 def batched[T](items: Iterable[T], cost: Callable[[T], int], budget: int) -> Iterator[list[T]]:
@@ -15,9 +18,11 @@ def batched[T](items: Iterable[T], cost: Callable[[T], int], budget: int) -> Ite
         batch.append(item)
         spent += cost(item)
         if spent >= budget:
+            before_batch.get()(spent)
             yield batch
             batch, spent = [], 0
     if batch:
+        before_batch.get()(spent)
         yield batch
 
 

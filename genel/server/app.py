@@ -2,77 +2,58 @@
 
 import asyncio
 import io
+import json
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi import Body, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from fastapi.responses import FileResponse, JSONResponse, StreamingResponse
 from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import ClientDisconnect
 
 from genel import __version__
 from genel.documents import Document, LinkedDocument
 from genel.errors import GenelError
-from genel.formats import jsonl, nif
-from genel.linker import Linker
-from genel.server.batcher import Batcher, OverloadedError, TooLargeError
+from genel.formats import brackets, jsonl, nif
+from genel.kb.titles import web_address
+from genel.server.limits import LIMITS, check_size, limit_body
+from genel.server.scheduler import Job, Scheduler, UnavailableError
 from genel.server.schemas import DocumentIn, DocumentOut
 
-MAX_BODY = 1_000_000  # bytes
 _LOOPBACK = ["127.0.0.1", "localhost", "::1", "[::1]"]
 _HERE = Path(__file__).parent
 _POLICY = {"Content-Security-Policy": "default-src 'self'; style-src 'unsafe-inline'; img-src data:"}
 _TURTLE = "application/x-turtle"
+_PROGRESS_INTERVAL = 0.5  # seconds
 _REFUSALS: dict[int | str, dict[str, Any]] = {
-    413: {"description": f"The body has over {MAX_BODY:,} bytes, or is more work than the queue holds."},
-    503: {"description": "Too much work is waiting; try again after Retry-After seconds."},
+    413: {"description": f"Over {' or '.join(f'{count:,} {unit}' for unit, count in LIMITS.items())}."},
+    503: {"description": "Too much work is waiting, or the server is stopping; try again after Retry-After seconds."},
 }
 
 
-def make_app(linker: Linker, host: str = "127.0.0.1") -> FastAPI:
-    batcher = Batcher(linker)
-
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        batcher.close()
-
-    app = FastAPI(title="genel", version=__version__, lifespan=lifespan, redoc_url=None)
-    app.state.batcher = batcher
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY)
+def make_app(scheduler: Scheduler, host: str = "127.0.0.1") -> FastAPI:
+    app = FastAPI(title="genel", version=__version__, redoc_url=None)
+    app.add_middleware(limit_body)
     if host in _LOOPBACK:  # or a web page could reach it under a name of its own
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=_LOOPBACK)
+    for kind in (GenelError, RequestValidationError, UnavailableError, ClientDisconnect):
+        app.add_exception_handler(kind, _refuse)
 
-    @app.exception_handler(GenelError)
-    def refuse(_: Request, error: GenelError) -> Response:
-        return JSONResponse({"detail": str(error)}, 422)
-
-    @app.exception_handler(RequestValidationError)
-    def explain(_: Request, error: RequestValidationError) -> Response:
-        """FastAPI's own answer repeats the input, which may not be text that can be encoded."""
-        return JSONResponse(
-            {"detail": [{key: each[key] for key in ("loc", "msg", "type")} for each in error.errors()]}, 422
-        )
-
-    async def link(documents: list[Document]) -> list[LinkedDocument]:
-        try:
-            links = await asyncio.wrap_future(batcher.submit(documents))
-        except TooLargeError:
-            raise HTTPException(413, "too much text or too many mentions for one request; split it") from None
-        except OverloadedError:
-            raise HTTPException(503, "too much work is waiting", {"Retry-After": "5"}) from None
-        return [LinkedDocument(document, tuple(own)) for document, own in zip(documents, links)]
+    def submit(documents: list[Document]) -> Job:
+        check_size(documents)
+        return scheduler.submit(documents)
 
     @app.post("/link", response_model=DocumentOut | list[DocumentOut], responses=_REFUSALS)
-    async def link_json(body: DocumentIn | list[DocumentIn]) -> Response:
+    async def link_json(request: Request, body: DocumentIn | list[DocumentIn]) -> Response:
         """Link a document, or a list of them."""
-        documents = jsonl.coerce(each.model_dump() for each in (body if isinstance(body, list) else [body]))
-        records = list(map(jsonl.record_of, await link(list(documents))))
-        return JSONResponse(records if isinstance(body, list) else records[0])
+        many = isinstance(body, list)
+        records = (each.model_dump(exclude_unset=True) for each in (body if isinstance(body, list) else [body]))
+        job = submit(await run_in_threadpool(list, jsonl.coerce(records)))
+        answers = map(jsonl.record_of, await _results(job, request))
+        return await run_in_threadpool(lambda: JSONResponse(list(answers) if many else next(answers)))
 
     turtle = {"requestBody": {"required": True, "content": {_TURTLE: {"schema": {"type": "string"}}}}}
 
@@ -80,17 +61,17 @@ def make_app(linker: Linker, host: str = "127.0.0.1") -> FastAPI:
     async def link_nif(request: Request) -> Response:
         """Link the phrases of NIF in Turtle, as GERBIL sends it. In a context with none, the names are found."""
         try:
-            documents = await run_in_threadpool(nif.parse, (await request.body()).decode("utf-8-sig"))
+            job = submit(await run_in_threadpool(nif.parse, (await request.body()).decode("utf-8-sig")))
         except UnicodeDecodeError:
             raise GenelError("the body is not UTF-8") from None
-        await run_in_threadpool(nif.write, await link(documents), text := io.StringIO())
+        await run_in_threadpool(nif.write, await _results(job, request), text := io.StringIO())
         return Response(text.getvalue(), media_type=f"{_TURTLE}; charset=utf-8")
 
     @app.get("/health")
     async def health() -> dict[str, Any]:
         """`load` is the share of the queue that is taken."""
-        kb = batcher.linker.kb
-        return {"status": "ok", "entities": len(kb) - len(kb.hidden), "load": batcher.waiting / batcher.capacity}
+        kb = scheduler.linker.kb
+        return {"status": "ok", "entities": len(kb) - len(kb.hidden), "load": scheduler.load}
 
     @app.get("/", include_in_schema=False)
     def page() -> Response:
@@ -100,4 +81,45 @@ def make_app(linker: Linker, host: str = "127.0.0.1") -> FastAPI:
     def script() -> Response:
         return FileResponse(_HERE / "page.js")
 
+    @app.post("/page/link", include_in_schema=False)
+    def link_marked(text: Annotated[str, Body(embed=True)]) -> Response:
+        """Link a text with double brackets, as `genel link` does."""
+        return StreamingResponse(_progress_and_answer(submit([brackets.parse(text)])), media_type="application/jsonl")
+
     return app
+
+
+def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, UnavailableError):
+        return JSONResponse({"detail": str(error)}, 503, {"Retry-After": "5"})
+    if isinstance(error, RequestValidationError):  # FastAPI's answer repeats the input, which may not be encodable
+        details = [{key: each[key] for key in ("loc", "msg", "type")} for each in error.errors()]
+        return JSONResponse({"detail": details}, 422)
+    return JSONResponse({"detail": str(error)}, 422)
+
+
+async def _results(job: Job, request: Request) -> list[LinkedDocument]:
+    """The job is dropped if its client leaves."""
+    answer, leaving = asyncio.wrap_future(job.links), asyncio.ensure_future(request.receive())
+    await asyncio.wait([answer, leaving], return_when=asyncio.FIRST_COMPLETED)
+    leaving.cancel()
+    if answer.cancel():
+        raise ClientDisconnect
+    return [LinkedDocument(document, tuple(links)) for document, links in zip(job.documents, answer.result())]
+
+
+async def _progress_and_answer(job: Job) -> AsyncIterator[str]:
+    """Lines of JSON. Starlette cancels this if the client leaves."""
+    answer = asyncio.wrap_future(job.links)
+    try:
+        while not (await asyncio.wait([answer], timeout=_PROGRESS_INTERVAL))[0]:
+            yield json.dumps({"progress": job.progress}) + "\n"
+        record = jsonl.record_of(LinkedDocument(job.documents[0], tuple(answer.result()[0])))
+    except (GenelError, UnavailableError) as error:
+        yield json.dumps({"detail": str(error)}) + "\n"
+    else:
+        for each in (each for link in record["mentions"] for each in (link, *link["alternatives"])):
+            each["url"] = web_address(each["title"], each["url"])
+        yield json.dumps(record) + "\n"
+    finally:
+        answer.cancel()

@@ -3,13 +3,13 @@
 from pydantic import BaseModel, Field
 
 
-class MentionIn(BaseModel):
+class MentionIn(BaseModel, extra="allow"):
     start: int = Field(description="In Unicode code points.")
     end: int
     candidates: list[str] | None = Field(None, description="Titles to which the answer is limited.")
 
 
-class DocumentIn(BaseModel):
+class DocumentIn(BaseModel, extra="allow"):
     id: str | int | None = None
     text: str = Field(examples=["Paris Hilton flew to Paris."])
     mentions: list[MentionIn] | None = Field(None, description="Leave this out to have them found.", examples=[None])
@@ -17,20 +17,23 @@ class DocumentIn(BaseModel):
 
 class AlternativeOut(BaseModel):
     title: str
-    url: str
+    url: str | None
     score: float
+    page_id: str | None = None
 
 
 class LinkOut(BaseModel):
     start: int
     end: int
     title: str | None = Field(description="Null for NOT_FOUND.")
-    url: str | None
+    url: str | None = Field(description="Null too for an entity of your own that has none.")
     score: float = Field(description="The probability that the best alternative is right.")
     alternatives: list[AlternativeOut]
     beam_score: float
     type: str | None = None
     entity_id: str | None = None
+    description: str | None = None
+    page_id: str | None = Field(None, description="Wikipedia's.")
 
 
 class DocumentOut(BaseModel):
