@@ -1,7 +1,8 @@
 """What goes into the linker and what comes out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from genel.errors import GenelError
 
@@ -21,6 +22,9 @@ class Mention:
     rows: tuple[int, ...] = ()  # the ids under which a submission gives this mention's answer
     type: str | None = None  # such as PER
     score: float = field(default=1.0, compare=False)  # the probability that it is a mention, if a tagger found it
+    entity_id: str | None = None  # the gold entity's, which tells namesakes apart
+    nil: bool = False  # whether the gold label is NOT_FOUND; `title` is then None, as it is with no label
+    extra: Mapping[str, Any] = field(default=frozendict(), compare=False)  # the user's own keys
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,14 +35,14 @@ class Document:
     rows: tuple[int, ...] = ()  # every id that a submission must list, if the document came from a table of tokens
     raw: bool = False  # whether its mentions are yet to be found
     tokenized: bool = False  # whether a mention can start and end only at white space
+    origin: int = 0  # what its file adds to every offset
+    extra: Mapping[str, Any] = field(default=frozendict(), compare=False)  # the user's own keys
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_CHARACTERS:
             raise GenelError(f"the text has over {MAX_CHARACTERS:,} characters; split it into several documents")
-        try:
-            self.text.encode()
-        except UnicodeEncodeError as error:
-            raise GenelError(f"the text has half a surrogate pair at character {error.start}") from None
+        _check_characters("the text", self.text)
+        _check_characters("the id", str(self.id))
         for mention in self.mentions:
             span = f"span ({mention.start}, {mention.end})"
             if mention.start < 0 or mention.end > len(self.text):
@@ -47,10 +51,18 @@ class Document:
                 raise GenelError(f"{span} covers no text")
             if len(mention.candidates or ()) > MAX_CANDIDATES:
                 raise GenelError(f"{span} has over {MAX_CANDIDATES:,} candidates; leave the list out or shorten it")
+            labels = filter(None, (mention.title, mention.entity_id, mention.type, *(mention.candidates or ())))
+            _check_characters(f"a label or candidate of {span}", "".join(labels))
 
     def limited_to(self, lists: Iterable[tuple[str, ...] | None]) -> Document:
         """The document with these candidates, a list for each mention."""
         return replace(self, mentions=tuple(replace(m, candidates=own) for m, own in zip(self.mentions, lists)))
+
+    def found_to_have(self, mentions: Iterable[Mention]) -> Document:
+        """The document with these mentions in place of its own, whose keys pass to those at the same span."""
+        extras = {(m.start, m.end): m.extra for m in self.mentions}
+        found = tuple(replace(m, extra=extras.get((m.start, m.end), m.extra)) for m in mentions)
+        return replace(self, mentions=found, raw=False)
 
     def surface(self, mention: Mention) -> str:
         """The mention's words, with single spaces between them. No name is as long as the most that is read."""
@@ -86,3 +98,11 @@ class Link:
 class LinkedDocument:
     document: Document
     links: tuple[Link, ...]  # one for each of the document's mentions
+
+
+def _check_characters(name: str, text: str) -> None:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        around = text[max(error.start - 20, 0) : error.end]
+        raise GenelError(f"{name} has half a surrogate pair, at the end of {around!a:.200}; remove it") from None

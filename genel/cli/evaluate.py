@@ -1,15 +1,21 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from genel.assets import DEFAULT_KB
 from genel.cli import options
 from genel.cli.display import print_table
+from genel.documents import Document
 from genel.errors import GenelError
 from genel.evaluation.rates import Rates
+from genel.runtime.progress import console
+
+if TYPE_CHECKING:
+    from genel.evaluation.answers import Pair
+    from genel.formats.pairing import ByText
 
 Task = Literal["link", "end-to-end", "tag", "senses"]
 
@@ -20,61 +26,82 @@ def evaluate(
     kb: options.Kb = None,
     task: Annotated[Task | None, Option(help="What to score.", show_default="by what the files hold")] = None,
     split: options.Split = None,
+    errors: Annotated[Path | None, Option(help="A .csv in which to list the wrong links, and why.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Print precision, recall and F1."""
-    task = task or _task_of(predictions, gold, split)
-    if task == "senses":
-        _evaluate_senses(predictions, gold, as_json)
-    elif task == "tag":
-        _evaluate_tags(predictions, gold, split, as_json)
-    else:
-        _evaluate_links(predictions, gold, kb, task == "end-to-end", split, as_json)
-
-
-def _task_of(predictions: Path, gold: Path, split: str | None) -> Task:
-    from genel.formats import read_documents, wic
+    from genel.evaluation.answers import pair_mentions, pair_rows, pair_spans
+    from genel.formats import check_apart, read_documents, wic
     from genel.formats.competition import is_submission
+    from genel.formats.pairing import ByRow, ByText, read_predictions
 
-    if wic.holds_answers(predictions):
-        return "senses"
-    if is_submission(predictions) or is_submission(gold):
-        return "link"
-    golds = [mention for document in read_documents(gold, split=split) for mention in document.mentions]
-    if not any(mention.title for mention in golds) and any(mention.type for mention in golds):
+    if errors:
+        check_apart(errors, predictions, gold)
+        if errors.suffix.lower() != ".csv" or errors.is_dir():
+            raise GenelError(f"{errors}: --errors needs the name of a file that ends in .csv")
+    if task == "senses" or (task is None and wic.holds_answers(predictions)):
+        _refuse_errors(errors, "senses")
+        return _evaluate_senses(predictions, gold, as_json)
+    system, solution = read_predictions(predictions), ByRow(gold) if is_submission(gold) else None
+    documents = [] if solution else list(read_documents(gold, split=split))
+    if task is None and isinstance(system, ByText):
+        task = _task_of(system, documents)
+    if task in (None, "link"):
+        pairs = pair_rows(system, solution) if solution else list(pair_mentions(system, documents))
+    elif solution or not isinstance(system, ByText):
+        raise GenelError(f"--task {task} needs whole documents in both files, which submissions and KILT lack")
+    elif task == "tag":
+        _refuse_errors(errors, "tags")
+        return _evaluate_tags(system, documents, gold, as_json)
+    else:
+        pairs = list(pair_spans(system, documents))
+    if not any(pair.gold.title or pair.gold.nil for pair in pairs):
+        raise GenelError(f"{gold}: holds no gold labels")
+    _evaluate_links(pairs, kb, errors, as_json)
+
+
+def _task_of(system: ByText, gold: list[Document]) -> Task:
+    mentions = [mention for document in gold for mention in document.mentions]
+    if not any(mention.title for mention in mentions) and any(mention.type for mention in mentions):
         return "tag"
-    # The tagger gives each mention a type, and its spans are not quite the gold's.
-    found = [mention for document in read_documents(predictions) for mention in document.mentions]
-    differ = {(m.start, m.end) for m in found} != {(m.start, m.end) for m in golds}
-    return "end-to-end" if differ and all(mention.type for mention in found) else "link"
+    return "end-to-end" if system.found_own_spans(gold) else "link"
 
 
-def _evaluate_links(
-    predictions: Path, gold: Path, kb: Path | None, found: bool, split: str | None, as_json: bool
-) -> None:
-    from genel.evaluation.answers import pair_answers, pair_documents, pair_spans
+def _refuse_errors(errors: Path | None, scored: str) -> None:
+    if errors:
+        raise GenelError(f"--errors lists wrong links, and these files are scored as {scored}")
+
+
+def _evaluate_links(pairs: list[Pair], kb: Path | None, errors: Path | None, as_json: bool) -> None:
+    from genel.evaluation.mistakes import write_mistakes
     from genel.evaluation.scores import score
     from genel.kb.index import KnowledgeBase
 
     index = KnowledgeBase(kb or DEFAULT_KB)
-    pairs = pair_spans(pair_documents(predictions, gold, split)) if found else pair_answers(predictions, gold, split)
     scores = score(pairs, index)
     options.note_small_kb(kb, len(index))
+    if errors:
+        kinds = write_mistakes(pairs, index, errors)
+        counts = "".join(f", {count:,} {kind}" for kind, count in kinds.most_common())
+        console.print(f"Listed {kinds.total():,} errors{counts}; wrote {errors}")
     if as_json:
         print(json.dumps(asdict(scores)))
         return
     _print_rates(scores)
     print(
         f"{scores.correct:,} right of {scores.answered:,} answered of {scores.mentions:,} mentions; "
-        f"{scores.gold_outside_kb:,} gold labels lie outside the KB" + "; scored end to end" * found
+        f"{scores.gold_outside_kb:,} gold labels lie outside the KB" + "; scored end to end" * pairs[0].found
     )
+    if scores.gold_not_found:
+        print(f"{scores.gold_not_found_linked:,} wrongly linked of {scores.gold_not_found:,} more labelled NOT_FOUND")
 
 
-def _evaluate_tags(predictions: Path, gold: Path, split: str | None, as_json: bool) -> None:
-    from genel.evaluation.answers import pair_documents
+def _evaluate_tags(system: ByText, documents: list[Document], gold: Path, as_json: bool) -> None:
     from genel.evaluation.spans import score_spans
 
-    scores = score_spans((one.mentions, other.mentions) for one, other in pair_documents(predictions, gold, split))
+    if not any(document.mentions for document in documents):
+        raise GenelError(f"{gold}: holds no gold mentions")
+    scores = score_spans((document.mentions, system.twin(document)[0].mentions) for document in documents)
     if as_json:
         print(json.dumps(asdict(scores.typed) | {key: asdict(scores)[key] for key in ("untyped", "by_type")}))
         return

@@ -14,7 +14,8 @@ import torch
 from genel.assets import GENERATOR
 from genel.documents import Document, Link
 from genel.errors import GenelError
-from genel.formats.predictions import Answer, read_predictions
+from genel.formats.pairing import read_predictions
+from genel.formats.predictions import Answer
 from genel.linker import Linker
 from genel.runtime.memory import PeakMemory, reuse_memory
 from genel.runtime.threads import map_in_threads
@@ -33,8 +34,7 @@ class SystemRun:
 
 
 def read_system(name: str, path: Path, documents: Sequence[Document]) -> SystemRun:
-    predictions = read_predictions(path)
-    answers = [answer for document in documents for answer in predictions.of(document)]
+    answers = [answer for _, own in read_predictions(path).pair(documents) for answer in own]
     return SystemRun(name, answers, {"predictions": path.name, "sha256": checksum(path)})
 
 

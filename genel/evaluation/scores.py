@@ -1,30 +1,59 @@
 """The competition's precision, recall and F1."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from genel.errors import GenelError
 from genel.evaluation.answers import Pair
 from genel.evaluation.rates import Rates
 from genel.kb.index import KnowledgeBase
-from genel.kb.titles import spellings
+from genel.kb.titles import spellings, wikidata_id
+
+Meaning = int | str | None  # an entity of the KB, the title of one outside it, or NOT_FOUND
 
 
 @dataclass(frozen=True)
 class Scores(Rates):
     gold_outside_kb: int
+    gold_not_found: int  # mentions that are labelled as having no entity
+    gold_not_found_linked: int
 
 
-def meaning(title: str | None, kb: KnowledgeBase) -> int | str | None:
-    """The entity, through the redirects. A title outside the KB matches its own spelling."""
+def meaning(title: str | None, kb: KnowledgeBase, entity_id: str | None = None) -> Meaning:
+    """The entity, by its id or else through the redirects. A title outside the KB matches its own spelling."""
     if title is None:
         return None
+    if entity_id and (entity := kb.referred_to(entity_id)) is not None:
+        return entity
     entity = kb.entity(title)
-    return spellings(title)[-1] if entity is None else entity
+    return (wikidata_id(title) or spellings(title)[-1]) if entity is None else entity
+
+
+def meanings(pair: Pair, kb: KnowledgeBase) -> tuple[Meaning, Meaning]:
+    """Of the gold label and of the answer."""
+    return meaning(pair.gold.title, kb, pair.gold.entity_id), meaning(pair.answer.title, kb, pair.answer.entity_id)
 
 
 def score(pairs: Sequence[Pair], kb: KnowledgeBase) -> Scores:
-    golds = [meaning(pair.gold, kb) for pair in pairs]
-    answers = [meaning(pair.predicted, kb) for pair in pairs]
-    correct = sum(answer is not None and answer == gold for answer, gold in zip(answers, golds))
-    rates = Rates.of(len(pairs) - golds.count(None), len(pairs) - answers.count(None), correct)
-    return Scores(**vars(rates), gold_outside_kb=sum(isinstance(gold, str) for gold in golds))
+    """Of given mentions, only those with a gold entity count. Of found ones, every link does."""
+    scored = [meanings(pair, kb) for pair in pairs if pair.gold.title or pair.found]
+    golds, answers = ([each[side] for each in scored if each[side] is not None] for side in (0, 1))
+    check_comparable(golds, answers)
+    rates = Rates.of(len(golds), len(answers), sum(gold is not None and gold == answer for gold, answer in scored))
+    nils = [pair.answer.title is not None for pair in pairs if pair.gold.nil]
+    return Scores(
+        **vars(rates),
+        gold_outside_kb=sum(isinstance(gold, str) for gold in golds),
+        gold_not_found=len(nils),
+        gold_not_found_linked=sum(nils),
+    )
+
+
+def check_comparable(*sides: Iterable[Meaning]) -> None:
+    """Ids on one side and titles on the other would score 0 with a KB that cannot tell them for the same."""
+    kinds = [{bool(wikidata_id(str(each))) for each in side if each is not None} for side in sides]
+    if {True} in kinds and {False} in kinds:
+        raise GenelError(
+            "one file names entities by Wikidata's ids, and the KB has none of them; "
+            "pass a --kb from `genel build-kb wikipedia`"
+        )

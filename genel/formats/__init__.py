@@ -28,6 +28,7 @@ _MODULES = {"csv": "competition", "text": "plain"}
 READABLE = ("jsonl", "csv", "aida", "nif", "text", "conll", "brat")
 FOR_LINKS = ("jsonl", "csv", "kilt", "nif", "elevant")
 FOR_TAGS = ("jsonl", "conll", "brat")
+_KINDS_OF_JSONL = ("jsonl", "kilt", "elevant", "zelda")  # each line says which it is
 _SPLITS = ("train", "testa", "testb")
 
 
@@ -37,11 +38,6 @@ def read_documents(path: str | Path, *, format: str | None = None, split: str | 
     format = input_format(path, format)
     documents = _module(format).read(path)
     return documents if split is None else _of_split(path, documents, split.lower())
-
-
-def read_predicted(path: Path) -> Iterator[Document]:
-    """As `read_documents`, but another tagger's tags need not make sense."""
-    return conll.read(path, strict=False) if input_format(path) == "conll" else read_documents(path)
 
 
 def write_links(results: Iterable[LinkedDocument], path: str | Path, *, format: str | None = None) -> None:
@@ -62,11 +58,12 @@ def write_tags(documents: Iterable[Document], path: str | Path, *, format: str |
 
 
 def input_format(path: Path, format: str | None = None) -> str:
-    if path == STANDARD and format not in (None, "jsonl", "kilt", "text", "nif", "aida"):
+    format = "jsonl" if format and format.lower() in _KINDS_OF_JSONL else format
+    if path == STANDARD and format not in (None, "jsonl", "text", "nif", "aida"):
         raise GenelError(f"standard input cannot be read as {format}; name a file")
     if format is None and path.is_dir():
         return "brat" if next(path.rglob("*.ann"), None) else "text"
-    named = _choose(path, "jsonl" if format == "kilt" else format, extension(path), READABLE, "read")
+    named = _choose(path, format, extension(path), READABLE, "read")
     if format is None and named == "text" and next(read_lines(path), "").startswith(DOCUMENT_START):
         return "conll"
     return named
@@ -79,7 +76,7 @@ def check_apart(path: Path, *sources: Path | None) -> None:
             continue
         parts = [source, *([source.with_suffix(".txt")] if source.suffix == ".ann" else [])]
         if path.exists() and any(part.exists() and path.samefile(part) for part in parts):
-            raise GenelError(f"{path}: is the input; choose another --out")
+            raise GenelError(f"{path}: is the input; choose another name")
         if source.is_dir() and source.resolve() in path.resolve().parents and extension(path) in ("", ".ann", ".txt"):
             raise GenelError(f"{path}: lies among the input's files; choose another --out")
 

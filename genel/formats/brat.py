@@ -1,19 +1,23 @@
 """brat's standoff files: NAME.txt has the text, and NAME.ann the spans."""
 
+import ntpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import quote
+from unicodedata import normalize
 
 from genel.documents import Document, Mention
 from genel.errors import GenelError
+from genel.formats.ids import DistinctIds
 from genel.formats.plain import find_texts, read_text
 from genel.formats.text import read_lines
 from genel.storage.files import claim_output_folder, replacing
 
 _SPAN = re.compile(r"T\S*\s+(\S+) (\d+)(?: \d+;\d+)* (\d+)(?:\s(.*))?")
 _OTHER_ROWS = tuple("REAMN#*")  # relations, events, attributes, normalisations, notes and equivalences
+_ILLEGAL = re.compile(r'^\.|[\x00-\x1f<>:"/\\|?*%]')
+_NAME_BYTES = 200  # of 255, which leaves room for a draft's name
 
 
 def read(path: Path) -> Iterator[Document]:
@@ -38,13 +42,16 @@ def write(documents: Iterable[Document], out: Path) -> None:
         _write_pair(first, text, out, keep_text=text.exists())
         return
     claim_output_folder(out)
-    names = set()
+    distinct = DistinctIds(lambda name: normalize("NFD", name).casefold())  # as macOS tells names apart
     for document in documents:
-        name = quote(str(document.id), safe=" ()").lstrip(".")
-        if name in names:
-            raise GenelError(f"two documents have the id {document.id}, and brat needs a file for each; rename one")
-        names.add(name)
+        name = distinct(_file_name(str(document.id)))
         _write_pair(document, out / f"{name}.txt", out / f"{name}.ann")
+
+
+def _file_name(id: str) -> str:
+    """One that every system takes, and that is not hidden."""
+    name = _ILLEGAL.sub(lambda found: f"%{ord(found[0]):02X}", id).encode()[:_NAME_BYTES].decode(errors="ignore")
+    return f"_{name}" if not name or ntpath.isreserved(f"{name}.txt") else name
 
 
 def _write_pair(document: Document, text: Path, annotations: Path, keep_text: bool = False) -> None:

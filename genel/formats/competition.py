@@ -8,13 +8,15 @@ from typing import TextIO
 
 from genel.documents import Document, LinkedDocument
 from genel.errors import GenelError
+from genel.formats.cells import as_text
+from genel.formats.labels import entity_or_none, identifier
 from genel.formats.text import extension, find_header, read_table
 from genel.formats.tokens import TokenRow, read_documents
 from genel.kb.titles import NOT_FOUND
 
 
 def read(path: Path) -> Iterator[Document]:
-    table = read_table(path, ("id", "token", "entity_tag", "wiki_url"))
+    table = read_table(path, ("id", "token", "entity_tag", "wiki_url"), one_line=True)
     return read_documents(path, (TokenRow(row, _id(path, row, id), *cells) for row, (id, *cells) in table))
 
 
@@ -25,10 +27,10 @@ def is_submission(path: Path) -> bool:
 def read_submission(path: Path) -> dict[int, str | None]:
     """The URL of each id of a submission or a solution; None where it gives none."""
     urls: dict[int, str | None] = {}
-    for row, (cell, url) in read_table(path, ("id", "wiki_url")):
+    for row, (cell, url) in read_table(path, ("id", "wiki_url"), one_line=True):
         if (id := _id(path, row, cell)) in urls:
             raise GenelError.at(path, row, f"id {id} is given twice")
-        urls[id] = None if url.upper() in ("", "?", "--NME--", NOT_FOUND) else url
+        urls[id] = None if url == "?" else entity_or_none(url[1:] if as_text(url[1:]) == url else url)
     return urls
 
 
@@ -40,7 +42,7 @@ def write(results: Iterable[LinkedDocument], file: TextIO) -> None:
     for result in results:
         urls = dict.fromkeys(result.document.rows, NOT_FOUND)
         for link, rows in zip_longest(result.links, (mention.rows for mention in result.document.mentions)):
-            urls.update(dict.fromkeys(rows or (next(numbers),), link.url or NOT_FOUND))
+            urls.update(dict.fromkeys(rows or (next(numbers),), as_text(identifier(link) or NOT_FOUND)))
         writer.writerows(urls.items())
 
 

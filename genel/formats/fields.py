@@ -1,6 +1,6 @@
 """The fields of a JSON object, checked."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from numbers import Real
 from typing import Any
 
@@ -31,6 +31,16 @@ def offset(record: object, key: str) -> int:
         return int(str(value).removesuffix(".0"))
     except ValueError:
         raise GenelError(f'"{key}" must be a whole number, not {value!r:.40}') from None
+
+
+def span(pair: object, key: str) -> tuple[int, int]:
+    if not isinstance(pair, list | tuple) or len(pair) != 2:
+        raise GenelError(f'"{key}" must give a start and an end, not {pair!r:.40}')
+    return offset({key: pair[0]}, key), offset({key: pair[1]}, key)
+
+
+def others(record: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if key not in known}
 
 
 def items(record: object, key: str, kind: type) -> tuple[Any, ...] | None:

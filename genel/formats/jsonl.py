@@ -1,31 +1,33 @@
 """JSON Lines, the native format: a document in each line, with offsets in characters."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TextIO
 
 from genel.documents import Alternative, Document, Link, LinkedDocument, Mention
 from genel.errors import GenelError
-from genel.formats import kilt
-from genel.formats.fields import field, id_of, items, offset
-from genel.formats.text import read_records
+from genel.formats import elevant, kilt, zelda
+from genel.formats.fields import field, id_of, items, offset, others
+from genel.formats.labels import labelled
+from genel.formats.offsets import aligned
+from genel.formats.text import read_records, write_record
+
+_READ = ("start", "end", "title", "type", "candidates", "rows")
+_ANSWER = tuple(name for name in Link.__slots__ if name not in _READ)
 
 
 def read(path: Path) -> Iterator[Document]:
     return read_records(path, parse)
 
 
-def parse(record: object, number: int) -> Document:
-    """A document from a line's object, which may be KILT's. One with no "mentions" is raw."""
-    if isinstance(record, Mapping):
-        if "input" in record and "text" not in record:
-            return kilt.parse(record, number)
-        if misspelled := [key for key in record if key != "mentions" and str(key).lower() in ("mention", "mentions")]:
-            raise GenelError(f'"{misspelled[0]}" must be spelled "mentions"')
+def parse(record: Any, number: int) -> Document:
+    """A document from a line's object, which may be KILT's, ELEVANT's or ZELDA's. One with no mentions is raw."""
+    if kilt.is_line(record):
+        return kilt.parse(record, number)
     text = field(record, "text", str, "a string")
-    mentions = field(record, "mentions", list | tuple | None, "a list")
-    return Document(id_of(record, number), text, tuple(map(_mention, mentions or ())), raw=mentions is None)
+    mentions = _mentions(record, text)
+    extra = others(record, ("id", "text", "mentions"))
+    return Document(id_of(record, number), text, mentions or (), raw=mentions is None, extra=extra)
 
 
 def coerce(documents: Iterable[Document | Mapping[str, Any] | str]) -> Iterator[Document]:
@@ -40,23 +42,20 @@ def coerce(documents: Iterable[Document | Mapping[str, Any] | str]) -> Iterator[
 
 def write(results: Iterable[LinkedDocument], file: TextIO) -> None:
     for result in results:
-        file.write(json.dumps(record_of(result), ensure_ascii=False) + "\n")
+        write_record(record_of(result), file)
 
 
 def write_tagged(documents: Iterable[Document], file: TextIO) -> None:
     for document in documents:
-        mentions = [{"start": m.start, "end": m.end, "type": m.type} for m in document.mentions]
-        record = {"id": document.id, "text": document.text, "mentions": mentions}
-        file.write(json.dumps(record, ensure_ascii=False) + "\n")
+        mentions = [{"start": m.start, "end": m.end, "type": m.type} | _own(m, ["type"]) for m in document.mentions]
+        write_record(_document_record(document, mentions), file)
 
 
 def record_of(result: LinkedDocument) -> dict[str, Any]:
-    document = result.document
     mentions = list(map(link_record, result.links))
-    for record, mention in zip(mentions, document.mentions):
-        if mention.rows:
-            record["rows"] = mention.rows
-    return {"id": document.id, "text": document.text, "mentions": mentions}
+    for record, mention in zip(mentions, result.document.mentions):
+        record |= ({"rows": mention.rows} if mention.rows else {}) | _own(mention, _ANSWER)
+    return _document_record(result.document, mentions)
 
 
 def link_record(link: Link) -> dict[str, Any]:
@@ -68,8 +67,33 @@ def _known(answer: Link | Alternative) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None or name in ("title", "url")}
 
 
+def _own(mention: Mention, taken: Collection[str]) -> dict[str, Any]:
+    """The user's keys. One whose name the output needs comes back as `input_NAME`."""
+    return {f"input_{key}" if key in taken else key: value for key, value in mention.extra.items()}
+
+
+def _document_record(document: Document, mentions: list[dict[str, Any]]) -> dict[str, Any]:
+    record = {"id": document.id, "text": document.text, "mentions": mentions}
+    return record | others(document.extra, record)
+
+
+def _mentions(record: Mapping[str, Any], text: str) -> tuple[Mention, ...] | None:
+    if (marked := field(record, "mentions", list | tuple | None, "a list")) is not None:
+        mentions = list(map(_mention, marked))
+        quotes = [each.get("text") for each in marked]  # a table's row has the whole text there
+        return aligned(text, mentions, [each if isinstance(each, str) and each != text else None for each in quotes])
+    if misspelled := [key for key in record if key != "mentions" and str(key).lower() in ("mention", "mentions")]:
+        raise GenelError(f'"{misspelled[0]}" must be spelled "mentions"')
+    return next((other.mentions(record) for other in (elevant, zelda) if other.holds_labels(record)), None)
+
+
 def _mention(record: Any) -> Mention:
     start, end = (offset(record, key) for key in ("start", "end"))
-    title, kind = field(record, "title", str | None, "a string") or None, record.get("type")
-    kind = kind if kind and isinstance(kind, str) else None  # other tools keep lists and numbers there
-    return Mention(start, end, title, items(record, "candidates", str), items(record, "rows", int) or (), kind)
+    extra = others(record, _READ + _ANSWER if "beam_score" in record else _READ)  # an earlier run's answer goes
+    if not isinstance(kind := record.get("type"), str | None):  # other tools keep lists and numbers there
+        kind, extra = None, extra | {"type": kind}
+    candidates, rows = items(record, "candidates", str), items(record, "rows", int) or ()
+    mention = Mention(start, end, candidates=candidates, rows=rows, type=kind or None, extra=extra)
+    url, id = (str(value) if type(value := record.get(key)) in (str, int) else None for key in ("url", "entity_id"))
+    label = field(record, "title", str | None, "a string") or url or id
+    return labelled(mention, label, id) if label or "title" in record or "url" in record else mention

@@ -1,16 +1,16 @@
 """Any system's answers, with their alternatives where the format has them."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
-from itertools import count
+from collections.abc import Mapping
+from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from genel.documents import Document
+from genel.documents import Document, Mention
 from genel.errors import GenelError
-from genel.formats import fields, input_format, jsonl, read_documents
-from genel.formats.competition import is_submission, read_submission
+from genel.formats import conll, input_format, jsonl, kilt, read_documents
+from genel.formats.fields import field, id_of, items
+from genel.formats.labels import entity_or_none
 from genel.formats.text import read_records
 
 
@@ -18,59 +18,71 @@ from genel.formats.text import read_records
 class Answer:
     title: str | None = None
     ranked: tuple[tuple[str, float | None], ...] = ()  # titles and their scores, best first
+    entity_id: str | None = None
+    listed: bool = False  # whether the system listed its alternatives
+    given: bool = True  # false for a mention that the system left out
 
 
-@dataclass
-class Predictions:
-    """Ask for each gold document once, in order. A mention that the system left out has no answer."""
-
-    path: Path
-    by_row: bool
-    answers: Mapping[Hashable, Answer]
-    documents: set[str]
-    _numbers: count[int] = field(default_factory=count)
-
-    def of(self, document: Document) -> list[Answer]:
-        if self.by_row:
-            rows = [mention.rows[0] if mention.rows else next(self._numbers) for mention in document.mentions]
-            if missing := [row for row in rows if row not in self.answers]:
-                raise GenelError(f"{self.path}: lacks id {missing[0]}; predict on the same documents")
-            return [self.answers[row] for row in rows]
-        if document.mentions and str(document.id) not in self.documents:
-            raise GenelError(f"{self.path}: lacks document {document.id}; predict on the same documents")
-        return [self.answers.get((str(document.id), m.start, m.end), Answer()) for m in document.mentions]
+LEFT_OUT = Answer(given=False)
 
 
-def read_predictions(path: Path) -> Predictions:
-    if is_submission(path):
-        return Predictions(path, True, {id: _answer(url, ()) for id, url in read_submission(path).items()}, set())
-    if input_format(path) == "jsonl":
-        pairs = list(read_records(path, _parse))
-    else:
-        pairs = [(document, [_answer(m.title, ()) for m in document.mentions]) for document in read_documents(path)]
-    answers: dict[Hashable, Answer] = {}
-    for document, own in pairs:
-        for mention, answer in zip(document.mentions, own):
-            if answers.setdefault((str(document.id), mention.start, mention.end), answer).title != answer.title:
-                raise GenelError(f"{path}: answers twice for a span of document {document.id}; do two share that id?")
-    return Predictions(path, False, answers, {str(document.id) for document, _ in pairs})
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """A document and an answer for each of its mentions; or a line of KILT, which may leave its text out."""
+
+    id: str
+    document: Document | None
+    answers: list[Answer]
+    is_kilt: bool = False
 
 
-def _parse(record: Any, number: int) -> tuple[Document, list[Answer]]:
-    document, answers = jsonl.parse(record, number), []
-    for mention, own in zip(document.mentions, record.get("mentions") or record.get("output") or [{}]):
-        others = fields.items(own, "alternatives", Mapping) or fields.items(own, "provenance", Mapping) or ()
-        ranked = [(fields.field(each, "title", str, "a string"), _score(each)) for each in others]
-        answers.append(_answer(mention.title, tuple(ranked), _score(own)))
-    return document, answers
+def read_predicted(path: Path) -> list[Prediction]:
+    if (format := input_format(path)) == "jsonl":
+        return list(read_records(path, _parse))
+    # Another tagger's tags need not make sense.
+    documents = conll.read(path, strict=False) if format == "conll" else read_documents(path)
+    return [
+        Prediction(str(each.id), each, [_answer_at(mention, {}) for mention in each.mentions]) for each in documents
+    ]
 
 
-def _answer(title: str | None, ranked: tuple[tuple[str, float | None], ...], score: float | None = None) -> Answer:
-    if title is None or (ranked and ranked[0][0] == title):
-        return Answer(title, ranked)
-    return Answer(title, ((title, score), *(pair for pair in ranked if pair[0] != title)))
+def answer_of(title: str | None) -> Answer:
+    return _answer(title, None, None, None)
+
+
+def _parse(record: Any, number: int) -> Prediction:
+    if kilt.is_line(record):
+        output, title = kilt.first_output(record), kilt.answer(record)
+        answer = _answer(entity_or_none(title), None, _score(output), items(output, "provenance", Mapping))
+        document = kilt.parse(record, number) if "input" in record else None
+        return Prediction(str(id_of(record, number)).strip(), document, [LEFT_OUT if title is None else answer], True)
+    if isinstance(record, Mapping) and "predictions" in record and "text" not in record:
+        raise GenelError("ELEVANT's predictions do not say which texts they are for; predict to a plain .jsonl")
+    document = jsonl.parse(record, number)
+    records = record.get("mentions") or [{}] * len(document.mentions)
+    return Prediction(str(document.id), document, list(map(_answer_at, document.mentions, records)))
+
+
+def _answer_at(mention: Mention, record: Mapping[str, Any]) -> Answer:
+    alternatives = items(record, "alternatives", Mapping)
+    if mention.title is None and not mention.nil and alternatives is None:
+        return LEFT_OUT
+    return _answer(mention.title, mention.entity_id, _score(record), alternatives)
+
+
+def _answer(title: str | None, id: str | None, score: float | None, alternatives: tuple[Any, ...] | None) -> Answer:
+    names = (field(each, "title", str | None, "a string") or each.get("url") for each in alternatives or ())
+    ranked = [(name, _score(each)) for name, each in zip(names, alternatives or ()) if _is_entity(name)]
+    listed = bool(ranked) or (alternatives is not None and title is None and not score)  # or had none to list
+    if title is not None and (not ranked or ranked[0][0] != title):
+        ranked = [(title, score), *(pair for pair in ranked if pair[0] != title)]
+    return Answer(title, tuple(ranked), id, listed)
+
+
+def _is_entity(name: object) -> bool:
+    return isinstance(name, str) and entity_or_none(name) is not None and name.encode(errors="ignore").decode() == name
 
 
 def _score(record: object) -> float | None:
-    score = fields.field(record, "score", Real | None, "a number")
+    score = field(record, "score", Real | None, "a number")
     return None if score is None or score != score else float(score)

@@ -7,7 +7,7 @@ from pathlib import Path
 from genel.documents import Document
 from genel.errors import GenelError
 from genel.formats import read_documents
-from genel.formats.predictions import read_predictions
+from genel.formats.pairing import read_predictions
 from genel.runtime.batches import estimated_cost
 from genel.storage.checksums import checksum, digest
 
@@ -45,8 +45,7 @@ class Source:
 
 
 def limited(documents: Iterable[Document], predictions: Path) -> Iterator[Document]:
-    answers = read_predictions(predictions)
-    for document in documents:
+    for document, answers in read_predictions(predictions).pair(documents):
         if document.raw:
             raise GenelError(f"document {document.id} has no mentions for {predictions} to limit")
-        yield document.limited_to(tuple(title for title, _ in answer.ranked) for answer in answers.of(document))
+        yield document.limited_to(tuple(title for title, _ in answer.ranked) for answer in answers)

@@ -3,20 +3,20 @@
 import csv
 import io
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import TextIO
 
 import pyarrow as pa
 
 from genel.errors import GenelError
 from genel.storage.files import STANDARD
 
-T = TypeVar("T")
 COMPRESSIONS = (".gz", ".bz2", ".zst", ".lz4")
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # rows
@@ -58,8 +58,13 @@ def read_records[T](path: Path, parse: Callable[[object, int], T]) -> Iterator[T
         except json.JSONDecodeError as error:
             cause = f"not JSON ({error.msg}, column {error.colno}); each line holds one whole object"
             raise GenelError.at(path, row, cause) from None
-        except GenelError as error:
+        except (ValueError, RecursionError) as error:  # ours, or the limits of Python's JSON
             raise GenelError.at(path, row, error) from None
+
+
+def write_record(record: object, file: TextIO) -> None:
+    """Half a surrogate pair, in a key of the user's own, goes back as the escape that it came as."""
+    file.write(json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace").decode() + "\n")
 
 
 @dataclass(frozen=True)
@@ -96,12 +101,18 @@ def has_columns(path: Path, columns: Sequence[str]) -> bool:
         return False
 
 
-def read_table(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
-    """The number and the named cells of each row that is not empty. Every cell is text."""
+def read_table(path: Path, columns: Sequence[str], one_line: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """The number and the named cells of each row that is not empty. Every cell is text.
+
+    Where those cells have only `one_line`, a quote that stands alone is text, and no quote can swallow rows.
+    """
     header = find_header(path, columns)
     places = [header.columns.index(column) for column in columns]
     width = len(header.columns)
-    lines = islice(read_lines(path), header.row, None)
+    lines: Iterator[str] = islice(read_lines(path), header.row, None)
+    if one_line:
+        bare = re.compile(rf'(?<=[{header.separator}]) *"(?=[{header.separator}])')
+        lines = (bare.sub('""""', line) if line.count('"') == 1 else line for line in lines)
     reader = csv.reader(lines, delimiter=header.separator, strict=True, skipinitialspace=True)
     row = header.row
     try:
@@ -110,6 +121,10 @@ def read_table(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, list[s
                 raise csv.Error(f"{len(cells)} cells under a header of {width}")
             cells += [""] * (width - len(cells))
             picked = [cells[place].strip() for place in places]
+            if one_line and header.row + reader.line_num > row + 1:
+                broken = [place for place, cell in enumerate(cells) if "\n" in cell or "\r" in cell]
+                if any(place in places or cells[place].count(header.separator) >= width - 1 for place in broken):
+                    raise csv.Error("a quote is not closed in its line")
             if any(picked):
                 yield row + 1, picked
             row = header.row + reader.line_num

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from genel.documents import Document, Mention
 from genel.errors import GenelError
+from genel.formats.labels import labelled
 
 DOCUMENT_START = "-DOCSTART-"
 _NOT_ASKED = "--NME--"
@@ -55,7 +56,8 @@ def _document(path: Path, rows: list[TokenRow]) -> Document:
             if row.url.upper() != _NOT_ASKED:
                 if not row.token:
                     raise GenelError.at(path, row.row, "a mention starts on a row with no token")
-                mentions.append(Mention(start, length, None if row.url in ("", _ASKED) else row.url, rows=(row.id,)))
+                mention = Mention(start, length, rows=(row.id,))
+                mentions.append(mention if row.url in ("", _ASKED) else labelled(mention, row.url))
         elif tag == "I":
             if opener is None:
                 raise GenelError.at(path, row.row, "tag I follows no B; a mention starts with B")

@@ -1,7 +1,6 @@
 """The tagger: finds names, keyphrases or the spans that it was trained on, in raw text."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -50,7 +49,7 @@ class Tagger(Pretrained):
 
     def tag_chunk(self, chunk: Sequence[Document]) -> list[Document]:
         found = self._finder.find(chunk, self._threshold)
-        return [replace(d, mentions=tuple(own), raw=False) for d, own in zip(chunk, found)]
+        return list(map(Document.found_to_have, chunk, found))
 
 
 def tagger_source(model: str | Path) -> str | Path | None:

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from seqeval.metrics import classification_report
 
 from genel.evaluation import statistics
-from genel.evaluation.answers import pair_documents
 from genel.evaluation.spans import score_spans
+from genel.formats import read_documents
+from genel.formats.pairing import read_predictions
 
 TAG = st.sampled_from(["O", "O", "B-PER", "I-PER", "B-LOC", "I-LOC"])
 SENTENCES = st.lists(st.lists(st.tuples(TAG, TAG), min_size=1, max_size=8), min_size=1, max_size=5)
@@ -24,8 +25,10 @@ def test_scores_equal_seqevals(tmp_path_factory, sentences):
     ]
     for name, side in zip(("gold", "found"), sides):
         (folder / f"{name}.conll").write_text("\n".join("".join(f"word X {tag}\n" for tag in tags) for tags in side))
-    pairs = pair_documents(folder / "found.conll", folder / "gold.conll")
-    scores = score_spans((gold.mentions, found.mentions) for gold, found in pairs)
+    found = read_predictions(folder / "found.conll")
+    scores = score_spans(
+        (gold.mentions, found.twin(gold)[0].mentions) for gold in read_documents(folder / "gold.conll")
+    )
     theirs = classification_report(*sides, output_dict=True, zero_division=0)
     for name, ours in (scores.by_type | {"micro avg": scores.typed}).items():
         assert (ours.precision, ours.recall, ours.f1, ours.mentions) == pytest.approx(tuple(theirs[name].values()))

@@ -47,6 +47,12 @@ def test_the_competitions_csv(read):
     ]
 
 
+def test_a_quote_that_stands_alone_is_a_token(read):
+    rows = 'id,token,entity_tag,note,wiki_url\n1,",,,\n2,Paris,B,"two\nlines",?\n3,",,,\n4,Rome,B,,?\n'
+    (document,) = read(rows)
+    assert (document.text, len(document.mentions)) == ('" Paris " Rome', 2)
+
+
 def test_aidas_tsv(read):
     (document,) = read(TSV, "aida.TSV")
     assert document.text == 'NA " New York\nwon'
@@ -79,6 +85,8 @@ def test_the_csv_as_people_save_it(read, saved):
         (CSV.replace("3,New,B", "3,New,"), "row 5: '\\?' stands on a row with no tag"),
         (CSV.replace("3,New,B", "3,New,Z"), "row 5: unknown tag"),
         (CSV.replace("2,null", '2,"null'), "row 4: .* quotes"),
+        (CSV.replace("2,null", '2,"null').replace("3,New", '3,New"'), "row 4: a quote is not closed"),
+        (CSV.replace("B,New York", 'B,"New York').replace("I,New York", 'I,New York"'), "row 5: a quote is not"),
         (CSV.replace("null", "nüll").encode("latin-1"), "row 4: not UTF-8"),
         (CSV.replace("3,New,B", "2,New,B"), "row 5: id 2 is given twice"),
         ("", "row 1: no column id"),
