@@ -11,7 +11,7 @@ from genel.kb.titles import label_of, spellings
 from trie_build.columns import TEXT, map_text
 from trie_build.sources import Sources, tidy_names
 
-_EXTENSIONS = ("", ".txt", ".text", ".list", ".lst")
+_OTHER_EXTENSION = re.compile(r"\.(ya?ml|toml|xml|html?|md|ttl|nt|rdf|owl|obo|sql|xls[xm]?|ods|parquet)")
 _HEADINGS = ("title", "page_title", "wikipedia_title", "name")
 _OTHER_FILE = re.compile(  # the first line of JSON, of XML or of a table
     r"""^[\[{]\s*([{"]|$) | ^<\?xml | \| | (^|[,;])\s*"?(id|title|name)"?\s*[,;] | [,;]\s*"?(id|title|name)"?$""",
@@ -21,7 +21,7 @@ _SOURCES = "give one title a line in a .txt, or entities with an id and a title 
 
 
 def read_sources(path: Path) -> Sources:
-    if extension(path) not in _EXTENSIONS:
+    if _OTHER_EXTENSION.fullmatch(extension(path)):
         raise GenelError(f"{path}: cannot read a {extension(path)} file; {_SOURCES}")
     listed: list[str] = []
     for row, line in enumerate(map(str.strip, read_lines(path)), 1):
