@@ -75,6 +75,7 @@ class Alternative:
     url: str | None  # None for an entity of the user's own that has none
     score: float
     page_id: str | None = None  # Wikipedia's
+    entity_id: str | None = None  # where the KB has ids
 
 
 @dataclass(frozen=True, slots=True)

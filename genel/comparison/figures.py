@@ -9,7 +9,7 @@ import numpy as np
 from genel.comparison.cases import Cases
 from genel.comparison.systems import DEPTH, SystemRun
 from genel.evaluation import statistics
-from genel.evaluation.scores import meaning
+from genel.evaluation.scores import check_comparable, ranked_meanings
 from genel.formats.predictions import Answer
 from genel.kb.index import KnowledgeBase
 
@@ -33,9 +33,10 @@ class Marks:
 
 def mark(run: SystemRun, cases: Cases, kb: KnowledgeBase) -> Marks:
     answers = [run.answers[place] for place in cases.places]
-    ranked = [[meaning(title, kb) for title, _ in answer.ranked[:DEPTH]] for answer in answers]
+    ranked = [ranked_meanings(answer, kb)[:DEPTH] for answer in answers]
     rank = np.array([own.index(gold) if gold in own else np.inf for own, gold in zip(ranked, cases.golds)])
     best = [next(iter(own), None) for own in ranked]
+    check_comparable(cases.golds, best)
     return Marks(run, answers, best, rank, np.array([answer.title is not None for answer in answers]))
 
 

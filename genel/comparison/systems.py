@@ -68,9 +68,7 @@ def _run(name: str, documents: Sequence[Document], options: Mapping[str, Any]) -
     index = sum(linker.kb.manifest["files"].values()) + settings.get("own_index_bytes", 0)
     runs = []
     for is_ranked, chunks, share in ((True, ranked, 1), (False, plain, sum(unranked_times) / sum(times))):
-        answers = [
-            Answer(x.title, tuple((a.title, a.score) for a in x.alternatives)) for links in chunks for x in links
-        ]
+        answers = [Answer.of(link) for links in chunks for link in links]
         cost = {
             "mentions_per_second": len(answers) / seconds / share,
             "memory_bytes": memory.bytes,

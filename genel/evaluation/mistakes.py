@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from genel.evaluation.answers import Pair
-from genel.evaluation.scores import Meaning, meaning, meanings
+from genel.evaluation.scores import Meaning, meanings, ranked_meanings
 from genel.formats.cells import as_text
 from genel.kb.index import KnowledgeBase
 from genel.kb.titles import NOT_FOUND
@@ -29,9 +29,9 @@ def write_mistakes(pairs: Iterable[Pair], kb: KnowledgeBase, path: Path) -> Coun
             gold, answer = meanings(pair, kb)
             if gold == answer or not (pair.gold.title or pair.gold.nil or pair.found):
                 continue
-            ranked = [meaning(title, kb) for title, _ in pair.answer.ranked]
-            kinds[kind := _kind(pair, gold, ranked, kb)] += 1
-            best = next(iter(ranked), None) if answer is None else answer
+            ranked = ranked_meanings(pair.answer, kb)
+            kinds[kind := _kind(pair, gold, ranked)] += 1
+            best = next(iter(ranked), None)
             score = next((f"{score:.4f}" for _, score in pair.answer.ranked[:1] if score is not None), "")
             labels = _title(gold, kb) or NOT_FOUND * pair.gold.nil, _title(answer, kb) or NOT_FOUND
             descriptions = (kb.description(each) if isinstance(each, int) else "" for each in (gold, best))
@@ -39,7 +39,7 @@ def write_mistakes(pairs: Iterable[Pair], kb: KnowledgeBase, path: Path) -> Coun
     return kinds
 
 
-def _kind(pair: Pair, gold: Meaning, ranked: list[Meaning], kb: KnowledgeBase) -> str:
+def _kind(pair: Pair, gold: Meaning, ranked: list[Meaning]) -> str:
     """The first step at which the gold entity was lost."""
     answer = pair.answer
     if not answer.given:
@@ -50,10 +50,9 @@ def _kind(pair: Pair, gold: Meaning, ranked: list[Meaning], kb: KnowledgeBase) -
         return "not in the KB"
     if not answer.listed:
         return "wrong entity" if answer.title else "no answer"
-    # Alternatives have no ids, so a title stands for all its namesakes.
-    if (first := meaning(kb.title(gold), kb)) not in ranked:
+    if gold not in ranked:
         return "not a candidate"
-    return "under the threshold" if answer.title is None and ranked[0] == first else "outranked"
+    return "under the threshold" if answer.title is None and ranked[0] == gold else "outranked"
 
 
 def _place(pair: Pair) -> tuple[str, ...]:

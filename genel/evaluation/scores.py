@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from genel.errors import GenelError
 from genel.evaluation.answers import Pair
 from genel.evaluation.rates import Rates
+from genel.formats.predictions import Answer
 from genel.kb.index import KnowledgeBase
 from genel.kb.titles import spellings, wikidata_id
 
@@ -31,7 +33,12 @@ def meaning(title: str | None, kb: KnowledgeBase, entity_id: str | None = None) 
 
 def meanings(pair: Pair, kb: KnowledgeBase) -> tuple[Meaning, Meaning]:
     """Of the gold label and of the answer."""
-    return meaning(pair.gold.title, kb, pair.gold.entity_id), meaning(pair.answer.title, kb, pair.answer.entity_id)
+    gold, answer = pair.gold, pair.answer
+    return meaning(gold.title, kb, gold.entity_id), meaning(answer.title, kb, next(iter(answer.ids), None))
+
+
+def ranked_meanings(answer: Answer, kb: KnowledgeBase) -> list[Meaning]:
+    return [meaning(title, kb, id) for (title, _), id in zip_longest(answer.ranked, answer.ids)]
 
 
 def score(pairs: Sequence[Pair], kb: KnowledgeBase) -> Scores:

@@ -32,10 +32,10 @@ def write(results: Iterable[LinkedDocument], file: TextIO) -> None:
     for result in results:
         predictions = [
             {
-                "entity_reference": _reference(link) or identifier(link),
+                "entity_reference": _reference(link),
                 "start_char": link.start,
                 "end_char": link.end,
-                "candidates": [_reference(each) or each.title for each in link.alternatives],
+                "candidates": list(map(_reference, link.alternatives)),
             }
             for link in result.links
             if link.title is not None
@@ -60,6 +60,6 @@ def _mention(label: Mapping[str, Any]) -> Mention:
 def _reference(answer: Link | Alternative) -> str | None:
     """ELEVANT takes what follows a URL's last slash, and decodes it."""
     if not answer.url or not answer.title or not is_wikipedia_url(answer.url):
-        return answer.url
+        return identifier(answer)
     title = answer.title if answer.url == url_of(answer.title) else spellings(answer.url)[1]
     return url_of(title.replace("%", "%25").replace("/", "%2F"))

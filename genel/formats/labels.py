@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from genel.documents import Link, Mention
+from genel.documents import Alternative, Link, Mention
 
 _NO_ENTITY = re.compile(
     r"""NIL | nil | <NIL> | <NO_MAPPING>  # `Nil` is a title
@@ -23,6 +23,6 @@ def labelled(mention: Mention, label: str | None, entity_id: str | None = None) 
     return replace(mention, title=title, entity_id=title and entity_id, nil=title is None)
 
 
-def identifier(link: Link) -> str | None:
+def identifier(answer: Link | Alternative) -> str | None:
     """For a format with room for one string. None for NOT_FOUND."""
-    return link.url or link.entity_id or link.title
+    return answer.url or answer.entity_id or answer.title

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
-from genel.documents import Document, Mention
+from genel.documents import Document, Link, Mention
 from genel.errors import GenelError
 from genel.formats import conll, input_format, jsonl, kilt, read_documents
 from genel.formats.fields import field, id_of, items
@@ -18,9 +18,14 @@ from genel.formats.text import read_records
 class Answer:
     title: str | None = None
     ranked: tuple[tuple[str, float | None], ...] = ()  # titles and their scores, best first
-    entity_id: str | None = None
+    ids: tuple[str | None, ...] = ()  # of the ranked entities, to tell namesakes apart
     listed: bool = False  # whether the system listed its alternatives
     given: bool = True  # false for a mention that the system left out
+
+    @classmethod
+    def of(cls, link: Link) -> Answer:
+        ranked = tuple((each.title, each.score) for each in link.alternatives)
+        return cls(link.title, ranked, tuple(each.entity_id for each in link.alternatives), listed=True)
 
 
 LEFT_OUT = Answer(given=False)
@@ -72,14 +77,20 @@ def _answer_at(mention: Mention, record: Mapping[str, Any]) -> Answer:
 
 def _answer(title: str | None, id: str | None, score: float | None, alternatives: tuple[Any, ...] | None) -> Answer:
     names = (field(each, "title", str | None, "a string") or each.get("url") for each in alternatives or ())
-    ranked = [(name, _score(each)) for name, each in zip(names, alternatives or ()) if _is_entity(name)]
+    ranked = [(name, _score(each), _id(each)) for name, each in zip(names, alternatives or ()) if _is_entity(name)]
     listed = bool(ranked) or (alternatives is not None and title is None and not score)  # or had none to list
-    if title is not None and (not ranked or ranked[0][0] != title):
-        ranked = [(title, score), *(pair for pair in ranked if pair[0] != title)]
-    return Answer(title, tuple(ranked), id, listed)
+    if title is not None:
+        own = next((each for each in ranked if each[0] == title and (None in (id, each[2]) or id == each[2])), None)
+        best = title, own[1] if own and score is None else score, id or (own[2] if own else None)
+        ranked = [best, *(each for each in ranked if each is not own)]
+    return Answer(title, tuple(each[:2] for each in ranked), tuple(each[2] for each in ranked), listed)
 
 
-def _is_entity(name: object) -> bool:
+def _id(record: Mapping[str, Any]) -> str | None:
+    return id if _is_entity(id := record.get("entity_id")) else None
+
+
+def _is_entity(name: object) -> TypeGuard[str]:
     return isinstance(name, str) and entity_or_none(name) is not None and name.encode(errors="ignore").decode() == name
 
 

@@ -16,12 +16,12 @@ def make_link(
         return Link(mention.start, mention.end, None, None, 0.0, (), 0.0, mention.type)
     ranked = sorted(scores, key=lambda entity: (-scores[entity], entity))[: max(top_k, 1)]
     options = tuple(
-        Alternative(kb.title(entity), kb.url(entity), mention.score * scores[entity], kb.page_id(entity))
+        Alternative(kb.title(entity), kb.url(entity), mention.score * scores[entity], kb.page_id(entity), kb.id(entity))
         for entity in ranked
     )
     entity, best = ranked[0], options[0]
     rest = best.score, options[:top_k], mention.score * beam_scores.get(entity, 0.0), mention.type
     if best.score < threshold:
         return Link(mention.start, mention.end, None, None, *rest)
-    facts = kb.id(entity), kb.description(entity) or None, best.page_id
+    facts = best.entity_id, kb.description(entity) or None, best.page_id
     return Link(mention.start, mention.end, best.title, best.url, *rest, *facts)
