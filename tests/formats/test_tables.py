@@ -153,7 +153,9 @@ def test_standard_output_and_the_count(genel):
 def test_rows_that_differ_only_in_numbers_are_linked_once(predict, linker):
     header = ["id", "company", "town", "sum", "day", "mail", "year"]
     towns = ["Paris", "Paris", "Oslo"] * 1000
-    rows = [[f"A-{n}", "Total", town, n / 7, f"{n} Jan", f"{'a' * (n % 9)}@b.org", 1999] for n, town in enumerate(towns)]
+    rows = [
+        [f"A-{n}", "Total", town, n / 7, f"{n} Jan", f"{'a' * (n % 9)}@b.org", 1999] for n, town in enumerate(towns)
+    ]
     options = ["--mention-column", "company", "--context", "oil firms"]
     assert len(predict(write("in.csv", [header, *rows]), "out.csv", *options)) == 3001
     assert linker.texts == ["oil firms: Total, Paris, 1999", "oil firms: Total, Oslo, 1999"]
