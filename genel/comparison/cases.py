@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from genel.documents import Document, Mention
-from genel.evaluation.scores import meaning
+from genel.evaluation.scores import gold_meaning
 from genel.kb.index import KnowledgeBase
 from genel.kb.titles import fold
 
@@ -30,7 +30,7 @@ def find_cases(documents: Sequence[Document], kb: KnowledgeBase, trained: Contai
     every = [(number, document, mention) for number, document in enumerate(documents) for mention in document.mentions]
     places = [place for place, (*_, mention) in enumerate(every) if mention.title]
     numbers, owners, mentions = map(list, zip(*map(every.__getitem__, places)))
-    golds = [meaning(mention.title, kb, mention.entity_id) for mention in mentions]
+    golds = [gold_meaning(mention, kb) for mention in mentions]
     surfaces = list(map(Document.surface, owners, mentions))
     contrasts = {
         ("seen", "unseen"): [gold in trained for gold in golds],

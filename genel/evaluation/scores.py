@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from genel.documents import Mention
 from genel.errors import GenelError
 from genel.evaluation.answers import Pair
 from genel.evaluation.rates import Rates
@@ -31,10 +32,19 @@ def meaning(title: str | None, kb: KnowledgeBase, entity_id: str | None = None) 
     return (wikidata_id(title) or spellings(title)[-1]) if entity is None else entity
 
 
+def gold_meaning(gold: Mention, kb: KnowledgeBase) -> Meaning:
+    """A title that several of a user's own entities share labels none of them."""
+    entity = meaning(gold.title, kb, gold.entity_id)
+    if isinstance(entity, int) and not kb.is_wikipedia(entity) and len(kb.namesakes(kb.title(entity))) > 1:
+        referred = [kb.referred_to(each) for each in (gold.entity_id, gold.title) if each]
+        if entity not in referred:
+            raise GenelError(f'several entities have the title {gold.title!r}; label the mention with an "entity_id"')
+    return entity
+
+
 def meanings(pair: Pair, kb: KnowledgeBase) -> tuple[Meaning, Meaning]:
     """Of the gold label and of the answer."""
-    gold, answer = pair.gold, pair.answer
-    return meaning(gold.title, kb, gold.entity_id), meaning(answer.title, kb, next(iter(answer.ids), None))
+    return gold_meaning(pair.gold, kb), meaning(pair.answer.title, kb, next(iter(pair.answer.ids), None))
 
 
 def ranked_meanings(answer: Answer, kb: KnowledgeBase) -> list[Meaning]:

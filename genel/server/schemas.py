@@ -20,6 +20,7 @@ class AlternativeOut(BaseModel):
     url: str | None
     score: float
     page_id: str | None = None
+    entity_id: str | None = None
 
 
 class LinkOut(BaseModel):

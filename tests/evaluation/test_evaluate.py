@@ -134,6 +134,7 @@ def test_wikidatas_ids_need_a_kb_that_has_them(evaluate, build, backbone, tmp_pa
     for id, right in (("Q90", 1), ("Q1", 0)):  # namesakes
         answers = changed(lambda m, id=id: m | {"entity_id": id})
         assert evaluate(answers, gold, kb=KnowledgeBase(tmp_path / "index")) == (right, 1, 1)
+    assert "several entities have the title 'Paris'" in evaluate(GOLD, GOLD, kb=KnowledgeBase(tmp_path / "index"))
 
 
 def test_errors_are_listed_by_kind(evaluate, tmp_path):
