@@ -142,12 +142,15 @@ def check_order(path: Path, mentions: Iterable[tuple[str, str | None, str | None
     Nothing else in a submission says which mention a row is for. A system's mistakes resemble the mention or its
     entity, whereas rows that are out of order resemble neither, and name the entities that other such mentions lack.
     """
-    lacked, misfits = Counter[str](), Counter[str]()
+    lacked, misfits, fits = Counter[str](), Counter[str](), 0
     for surface, expected, title in mentions:
-        if title and not _word_starts(title) & _word_starts(f"{surface} {_name(expected or '')}"):
+        if title and _starts(title) & (_starts(surface) | _starts(expected or surface)):
+            fits += 1
+        elif title:
             lacked[fold(_name(expected or surface))] += 1
             misfits[fold(_name(title))] += 1
-    if (misplaced := (lacked & misfits).total()) > max(1, misfits.total() / 3):
+    misplaced = (lacked & misfits).total()
+    if misplaced > 1 and (misplaced > misfits.total() / 2 or misfits.total() > 2 * fits):
         raise GenelError(
             f"{path}: can only follow the mentions in order, and {misplaced:,} of its rows belong to other mentions; "
             f"{_CURE} in the same order, or to a .jsonl"
@@ -205,5 +208,7 @@ def _name(reference: str) -> str:
     return label_of(spellings(reference)[1])
 
 
-def _word_starts(words: str) -> set[str]:
-    return {fold(word)[:4] for word in re.findall(r"[^\W_]+", _name(words))}
+def _starts(reference: str) -> set[str]:
+    """The first letters of the name and of each word in it."""
+    name = _name(reference)
+    return {fold(part)[:4] for part in (name, *re.findall(r"[^\W_]+", name))}

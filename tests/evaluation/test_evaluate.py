@@ -99,6 +99,11 @@ def test_a_submission_may_be_wrong(evaluate):
     assert evaluate(SUBMISSION.replace("Michael_", "").replace(",_Texas", "").replace("Earth", "Paris")) == (9, 12, 12)
 
 
+def test_a_name_that_is_spelled_another_way_is_not_out_of_order(evaluate):
+    gold = [{"text": "N' Sync", "mentions": [{"start": 0, "end": 7, "title": "'N Sync"}]}] * 2
+    assert evaluate("id,wiki_url\n0,NSYNC\n1,NSYNC\n", gold) == (0, 2, 2)
+
+
 def test_only_the_rows_of_the_solution_are_scored(evaluate):
     solution = "id,wiki_url\n2,C\n1,D\n"
     assert evaluate("id,wiki_url\n0,A\n1,NIL\n2,C\n", solution) == (1, 1, 2)
