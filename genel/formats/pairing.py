@@ -61,15 +61,16 @@ class ByText:
         """A mention may be left out, but not by a system that has other spans in its place."""
         check_answered(self.path, self.predictions)
         for document in documents:
-            if not document.mentions:
-                yield document, []
-                continue
             text, spans = _key(document.text), list(map(_span, document.mentions))
+            if all(mention.nil for mention in document.mentions) and text not in self._documents:
+                yield document, [LEFT_OUT] * len(spans)  # it has nothing to link
+                continue
             twin, _ = self.twin(document)
             answers = [self._answers.take((text, *span, str(document.id)), (text, *span)) for span in spans]
-            if None in answers and (others := set(map(_span, twin.mentions)).difference(spans)):
+            lacking = [_span(m) for m, answer in zip(document.mentions, answers) if answer is None and not m.nil]
+            if lacking and (others := set(map(_span, twin.mentions)).difference(spans)):
                 raise GenelError(
-                    f"{self.path}: document {document.id} lacks the span {spans[answers.index(None)]}, and has others "
+                    f"{self.path}: document {document.id} lacks the span {lacking[0]}, and has others "
                     f"such as {min(others)}; predict on the same mentions, or evaluate with --task end-to-end"
                 )
             yield document, [answer or LEFT_OUT for answer in answers]
@@ -146,9 +147,9 @@ def check_order(path: Path, mentions: Iterable[tuple[str, str | None, str | None
     for surface, expected, title in mentions:
         if title and _starts(title) & (_starts(surface) | _starts(expected or surface)):
             fits += 1
-        elif title:
+        else:
             lacked[fold(_name(expected or surface))] += 1
-            misfits[fold(_name(title))] += 1
+            misfits.update([fold(_name(title))] if title else [])
     misplaced = (lacked & misfits).total()
     if misplaced > 1 and (misplaced > misfits.total() / 2 or misfits.total() > 2 * fits):
         raise GenelError(
@@ -163,6 +164,9 @@ class _Queues[T]:
     def __init__(self) -> None:
         self._queues: dict[Hashable, list[T]] = {}
         self._taken = Counter[Hashable]()
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._queues
 
     def add(self, value: T, *keys: Hashable) -> None:
         for key in keys:

@@ -87,7 +87,7 @@ def _answer(title: str | None, id: str | None, score: float | None, alternatives
 
 
 def _id(record: Mapping[str, Any]) -> str | None:
-    return id if _is_entity(id := record.get("entity_id")) else None
+    return value if _is_entity(value := record.get("entity_id")) else None
 
 
 def _is_entity(name: object) -> TypeGuard[str]:
