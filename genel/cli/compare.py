@@ -17,7 +17,7 @@ _SYSTEM = f"One to run beside the generator: {', '.join(BASELINE_NAMES)}, or as 
 
 def compare(
     gold: Annotated[Path, Argument(help="Any labelled file that `genel predict` reads.")],
-    out: Annotated[Path, Option(help="The folder for results.json and report.html.")],
+    out: Annotated[Path, Option(help="The folder for report.html, results.json and disagreements.csv.")],
     kb: options.Kb = None,
     system: Annotated[list[str] | None, Option(help=_SYSTEM, show_default="every baseline")] = None,
     predictions: Annotated[list[str] | None, Option(metavar="[NAME=]FILE", help="An outside system's answers.")] = None,
@@ -41,13 +41,16 @@ def compare(
     names = [name.strip() for each in system or BASELINE_NAMES for name in each.split(",")]
     folders = {"model": model, "kb": kb, "baselines": baselines}
     settings = {"threshold": threshold, "popular": popular, "beams": beams, "device": device, "precision": precision}
-    results = run.compare(Source(gold, format, split), names, outside, candidates, folders | settings)
+    source = Source(gold, format, split)
+    results, disagreements = run.compare(source, names, outside, candidates, folders | settings)
     claim_output_folder(out)
-    report.write_report(results, out)
+    report.write_report(results, disagreements, out)
     print_table(report.COLUMNS, report.rows(results))
+    if headline := report.headline(results):
+        console.print(headline)
     options.note_small_kb(kb, results["kb"]["entities"])
     counts = f"{results['gold']['mentions']:,} mentions, of which {results['gold']['outside_kb']:,} lie outside the KB"
-    console.print(f"Scored {counts}; wrote {out / 'report.html'} and {out / 'results.json'}")
+    console.print(f"Scored {counts}; wrote {out / 'report.html'}, results.json and disagreements.csv")
 
 
 def _named(arguments: list[str]) -> dict[str, Path]:

@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter, StrMethodFormatter
 
 from genel.comparison.systems import NO_RANKER
 
@@ -52,7 +52,11 @@ def _speed(axes: Axes, systems: Sequence[System]) -> None:
             axes.plot(speed, accuracy["value"], "o", color=colour, mfc=colour if ranked else "white", ms=8, label=label)
     axes.plot([], [], "o", color="grey", mfc="white", ms=8, label="without the ranker")
     axes.set(xscale="log", xlabel="Mentions a second", ylabel="Accuracy")
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    slowest, fastest = axes.dataLim.intervalx
+    axes.set_xlim(slowest / 2.5, fastest * 2.5)  # which takes in some ticks, however close the speeds are
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
     axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
 
 

@@ -10,8 +10,9 @@ import torch
 
 from genel import __version__
 from genel.assets import GENERATOR
-from genel.comparison.cases import HEAD, find_cases
-from genel.comparison.figures import disagreements, figures, mark
+from genel.comparison.disagreements import Disagreements
+from genel.comparison.gold import HEAD, find_gold
+from genel.comparison.metrics import measure, score_run
 from genel.comparison.systems import NO_RANKER, read_system, run_system
 from genel.errors import GenelError
 from genel.evaluation.statistics import RESAMPLES
@@ -22,12 +23,12 @@ from genel.storage.checksums import checksum
 
 
 def compare(
-    gold: Source, systems: Sequence[str], outside: Mapping[str, Path], candidates: bool, options: Mapping[str, Any]
-) -> dict[str, Any]:
+    source: Source, systems: Sequence[str], outside: Mapping[str, Path], candidates: bool, options: Mapping[str, Any]
+) -> tuple[dict[str, Any], Disagreements]:
     """`options` are those of `Linker.load`. The generator always runs, and comes first."""
-    documents = [document for document in gold if document.mentions]
+    documents = [document for document in source if document.mentions]
     if not any(mention.title for document in documents for mention in document.mentions):
-        raise GenelError(f"{gold.path}: holds no gold labels")
+        raise GenelError(f"{source.path}: holds no gold labels")
     if not candidates:
         documents = [document.limited_to(repeat(None)) for document in documents]
     others = [read_system(name, path, documents) for name, path in outside.items()]
@@ -43,19 +44,20 @@ def compare(
         own = list(limited(documents, limits[name])) if name in limits else documents
         runs += run_system(name, own, {**options, "system": GENERATOR if name in limits else name})
 
-    kb, cases = linker.kb, find_cases(documents, linker.kb, linker.candidate_source.lexicon.counts)
-    marks = [mark(run, cases, kb) for run in runs + others]
-    return {
+    kb, gold = linker.kb, find_gold(documents, linker.kb, linker.candidate_source.lexicon.counts)
+    scored = [score_run(run, gold, kb) for run in runs + others]
+    disagreements = Disagreements([each for each in scored if not each.run.name.endswith(NO_RANKER)], gold, kb)
+    results = {
         "gold": {
-            "name": gold.path.name,
-            "sha256": checksum(gold.path),
-            "split": gold.split,
-            "documents": int(cases.document_numbers.max()) + 1,
-            "mentions": len(cases.places),
-            "outside_kb": sum(isinstance(each, str) for each in cases.golds),
-            "without_label": len(runs[0].answers) - len(cases.places),
-            "with_candidates": sum(mention.candidates is not None for mention in cases.mentions),
-            "slices": {name: int(own.sum()) for name, own in cases.slices.items()},
+            "name": source.path.name,
+            "sha256": checksum(source.path),
+            "split": source.split,
+            "documents": int(gold.document_numbers.max()) + 1,
+            "mentions": len(gold.places),
+            "outside_kb": sum(isinstance(each, str) for each in gold.entities),
+            "without_label": len(runs[0].answers) - len(gold.places),
+            "with_candidates": sum(mention.candidates is not None for mention in gold.mentions),
+            "slices": {name: int(own.sum()) for name, own in gold.slices.items()},
         },
         "kb": kb.summary() | {"folder": kb.folder.name, "build": kb.manifest["folder"]},
         "method": {
@@ -65,6 +67,8 @@ def compare(
             "resamples": RESAMPLES,
             "head": HEAD,
         },
-        "systems": [figures(each, marks[0], cases) for each in marks],
-        "disagreements": disagreements([each for each in marks if not each.run.name.endswith(NO_RANKER)], cases, kb),
+        "systems": [measure(each, scored[0], gold) for each in scored],
+        "pairs": disagreements.pairs(),
+        "disagreements": disagreements.summary(),
     }
+    return results, disagreements

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 RESAMPLES = 2000
+LEVEL = 0.05  # the p-value below which a difference is significant
 _BINS = 10
 
 
@@ -15,11 +16,21 @@ def interval(counts: np.ndarray, figure: Callable[[np.ndarray], float]) -> list[
     return np.percentile([figure(weight @ counts) for weight in weights], [2.5, 97.5]).tolist()
 
 
-def paired_p_value(differences: np.ndarray) -> float:
-    """How often swapping the two systems on random documents gives a difference as large, either way."""
-    random = np.random.default_rng(0)
-    swapped = np.array([random.choice((-1, 1), len(differences)) @ differences for _ in range(RESAMPLES)])
-    return float((1 + (np.abs(swapped) >= abs(differences.sum())).sum()) / (1 + RESAMPLES))
+def paired_test(gains: np.ndarray, sizes: np.ndarray) -> tuple[list[float], float]:
+    """A 95% interval for the difference in accuracy, and a p-value, from each document's gain and its mentions.
+
+    p is how often swapping the two systems on random documents gives a difference as large, either way. It does so
+    where 0 lies between the difference on the swapped documents and that on the rest. The interval holds every value
+    that this test would not reject in place of 0, so the two always agree.
+    """
+    random, counts = np.random.default_rng(0), np.stack([gains, sizes], 1)
+    swapped = np.array([random.integers(2, size=len(counts)) @ counts for _ in range(RESAMPLES)])
+    halves = np.stack([swapped, counts.sum(0) - swapped], 1)  # [resamples, 2, gain and size]
+    ends = np.sort(halves[..., 0] / np.maximum(halves[..., 1], 1))
+    ends[(halves[..., 1] == 0).any(1)] = -1, 1  # swapping all or none tells nothing
+    low, high = ends.T
+    bounds = np.quantile(low, LEVEL, method="lower"), np.quantile(high, 1 - LEVEL, method="higher")
+    return list(map(float, bounds)), float((1 + ((low <= 0) & (high >= 0)).sum()) / (1 + RESAMPLES))
 
 
 def reliability(scores: np.ndarray, right: np.ndarray) -> list[dict[str, float]]:

@@ -1,5 +1,8 @@
+import csv
 import json
+import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -11,6 +14,8 @@ from genel import Document, GenelError, Linker, Mention
 from genel.assets import BASELINE_NAMES
 from genel.baselines import bm25, vectors
 from genel.baselines.encoders import Encoders
+from genel.comparison import disagreements
+from genel.comparison.plots import draw
 from genel.training.tasks.baselines import train
 
 
@@ -94,9 +99,17 @@ def test_embedding_goes_on_after_a_kill(baselines, kb, monkeypatch):
     assert linker.baseline.facts(documents)["gold_within_reach"] == 0.5
 
 
+def test_all_but_one_wait_for_an_index_that_is_being_built(baselines, build, capsys):
+    kb = build(["Paris", "Waiting"])
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda _: Linker.load(kb=kb.folder, system="bm25", baselines=baselines), range(3)))
+    assert capsys.readouterr().err.count("index of the names") == 1
+
+
 @pytest.fixture
-def compared(genel, baselines, model, kb, tmp_path):
-    gold = [*world.CORPUS, world.document("<script>alert(1)</script> [Mars|Mars] <img src=x>", "<b>")]
+def compared(genel, baselines, model, kb, tmp_path, monkeypatch):
+    monkeypatch.setattr(disagreements, "_SHOWN", 5)
+    gold = [*world.CORPUS, world.document("<script>alert(1)</script> [Mars|Mars] <img src=x>", "=<b>")]
     world.write_jsonl(tmp_path / "gold.jsonl", gold)
     theirs = [replace(d, mentions=(replace(d.mentions[0], title="Gaul"), *d.mentions[1:])) for d in gold]
     world.write_jsonl(tmp_path / "theirs.jsonl", theirs)
@@ -104,6 +117,7 @@ def compared(genel, baselines, model, kb, tmp_path):
     systems = "--system", "prior", "--predictions", f"<i>$x$={tmp_path / 'theirs.jsonl'}"
     status, printed, messages = genel("compare", tmp_path / "gold.jsonl", *options, *systems)
     assert status == 0, messages
+    assert "The two most accurate: generator " in messages
     return printed
 
 
@@ -123,10 +137,34 @@ def test_the_report(compared, tmp_path, request):
     assert theirs["against_generator"]["p"] < 0.05
     assert min(ours["cost"].values()) > 0
 
+    with (tmp_path / "out" / "disagreements.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == results["disagreements"]["mentions"] > 5
+    assert [rows[-1][key] for key in ("document", "gold", "<i>$x$")] == ["'=<b>", "Mars", "France"]
+
     page = request.getfixturevalue("browser").new_page()
     page.goto((tmp_path / "out" / "report.html").as_uri())
     assert "<script>alert(1)</script> Mars <img src=x>" in page.text_content("body")
     assert (page.locator("script, img").count(), page.locator("svg").count()) == (0, 3)
+    assert "shows a sample of 5" in " ".join(page.text_content("body").split())
+    assert page.locator(".wide tbody tr").first.locator("td").first.get_attribute("class") == "best"
+    assert (page.locator(".case:visible").count(), page.locator(".verdict:visible").count()) == (5, 0)
+    for choice, name in zip(page.locator("select").all(), ("<i>$x$", "generator")):
+        choice.select_option(label=name)
+    assert page.text_content(".verdict:visible").startswith(
+        "generator leads <i>$x$ by 53.8 points, which is significant"
+    )
+    assert page.locator(".case tr:visible").count() == 2 * page.locator(".case:visible").count() > 0
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+@pytest.mark.parametrize("speeds", [(352, 359), (0.3, 0.4), (40, 4000)])
+def test_the_speed_axis_has_plain_numbers(speeds):
+    common = {"accuracy": {"value": 0.9, "interval": [0.8, 1]}, "precision_recall": [], "reliability": []}
+    plot = draw([{"name": "a", "cost": {"mentions_per_second": speed}, **common} for speed in speeds])["speed"]
+    ticks = re.findall(r"<text[^>]*>([^<]*)", plot[: plot.index("Mentions a second")])[:-1]
+    assert len(ticks) > 1 and all(re.fullmatch(r"[\d,.]+", tick) for tick in ticks) and len(set(ticks)) == len(ticks)
 
 
 def test_another_systems_answers_limit_the_generator(genel, model, kb, corpus, tmp_path):

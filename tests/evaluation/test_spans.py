@@ -43,8 +43,18 @@ def test_the_interval_is_the_binomials_where_each_document_has_one_mention():
 
 
 def test_the_paired_test_is_the_sign_test_where_differences_are_equal():
-    assert statistics.paired_p_value(np.array([1] * 8 + [-1] * 2)) == pytest.approx(112 / 1024, abs=0.02)
-    assert statistics.paired_p_value(np.zeros(5)) == 1
+    assert statistics.paired_test(np.array([1] * 8 + [-1] * 2), np.ones(10))[1] == pytest.approx(112 / 1024, abs=0.02)
+    assert statistics.paired_test(np.zeros(5), np.ones(5))[1] == 1
+
+
+@pytest.mark.parametrize("documents", [1, 5, 6, 7, 12, 40, 400])
+def test_the_paired_interval_excludes_zero_just_when_p_is_small(documents):
+    random = np.random.default_rng(documents)
+    for least in (-3, -2, -1, 1):
+        gains = random.integers(least, 4, documents)
+        (low, high), p = statistics.paired_test(gains, np.full(documents, 4))
+        assert low <= gains.mean() / 4 <= high and (low > 0 or high < 0) == (p < statistics.LEVEL)
+    assert (p < statistics.LEVEL) == (documents > 5)
 
 
 def test_calibration_and_the_curve():

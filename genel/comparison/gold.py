@@ -15,18 +15,18 @@ HEAD = 0.01  # the most popular share of the KB
 
 
 @dataclass(frozen=True)
-class Cases:
+class Gold:
     """Every list is [mentions with a gold label]."""
 
     places: list[int]  # among all the mentions
     documents: list[Document]
     mentions: list[Mention]
     document_numbers: np.ndarray
-    golds: list[int | str | None]  # a string for one outside the KB
+    entities: list[int | str | None]  # a string for one outside the KB
     slices: dict[str, np.ndarray]
 
 
-def find_cases(documents: Sequence[Document], kb: KnowledgeBase, trained: Container[int]) -> Cases:
+def find_gold(documents: Sequence[Document], kb: KnowledgeBase, trained: Container[int]) -> Gold:
     every = [(number, document, mention) for number, document in enumerate(documents) for mention in document.mentions]
     places = [place for place, (*_, mention) in enumerate(every) if mention.title]
     numbers, owners, mentions = map(list, zip(*map(every.__getitem__, places)))
@@ -44,4 +44,4 @@ def find_cases(documents: Sequence[Document], kb: KnowledgeBase, trained: Contai
     slices = {}
     for (inside, outside), flags in contrasts.items():
         slices[inside], slices[outside] = np.array(flags), ~np.array(flags)
-    return Cases(places, owners, mentions, np.unique(numbers, return_inverse=True)[1], golds, slices)
+    return Gold(places, owners, mentions, np.unique(numbers, return_inverse=True)[1], golds, slices)
