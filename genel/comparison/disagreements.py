@@ -10,6 +10,7 @@ import numpy as np
 
 from genel.comparison.gold import Gold
 from genel.comparison.metrics import ScoredRun, difference
+from genel.evaluation.scores import Meaning
 from genel.formats.cells import as_text
 from genel.kb.index import KnowledgeBase
 from genel.kb.titles import NOT_FOUND
@@ -31,7 +32,7 @@ class Disagreements:
             surface = gold.documents[number].surface(gold.mentions[number])
             distinct.setdefault((surface, gold.entities[number], self._bests[number]), number)
         firsts = list(distinct.values())
-        sample = np.linspace(0, len(firsts), min(len(firsts), _SHOWN), endpoint=False, dtype=int)
+        sample = np.linspace(0, len(firsts) - 1, min(len(firsts), _SHOWN)).round().astype(int)
         shown = [self._describe(firsts[place]) for place in sample]
         return {"mentions": len(self._differing), "distinct": len(firsts), "shown": shown}
 
@@ -76,5 +77,5 @@ class Disagreements:
             "answers": answers,
         }
 
-    def _title(self, entity: int | str | None) -> str:
+    def _title(self, entity: Meaning) -> str:
         return self._kb.title(entity) if isinstance(entity, int) else entity or NOT_FOUND

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from genel.documents import Document, Mention
-from genel.evaluation.scores import gold_meaning
+from genel.evaluation.scores import Meaning, gold_meaning
 from genel.kb.index import KnowledgeBase
 from genel.kb.titles import fold
 
@@ -22,7 +22,7 @@ class Gold:
     documents: list[Document]
     mentions: list[Mention]
     document_numbers: np.ndarray
-    entities: list[int | str | None]  # a string for one outside the KB
+    entities: list[Meaning]
     slices: dict[str, np.ndarray]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from genel.comparison.gold import Gold
 from genel.comparison.systems import DEPTH, SystemRun
 from genel.evaluation import statistics
-from genel.evaluation.scores import check_comparable, ranked_meanings
+from genel.evaluation.scores import Meaning, check_comparable, ranked_meanings
 from genel.formats.predictions import Answer
 from genel.kb.index import KnowledgeBase
 
@@ -19,7 +19,7 @@ class ScoredRun:
 
     run: SystemRun
     answers: list[Answer]
-    best: list[int | str | None]  # whatever the threshold
+    best: list[Meaning]  # whatever the threshold
     rank: np.ndarray  # of the gold among the alternatives, from 0; infinity if it is not there
     answered: np.ndarray
 

@@ -54,7 +54,7 @@ def _speed(axes: Axes, systems: Sequence[System]) -> None:
     axes.set(xscale="log", xlabel="Mentions a second", ylabel="Accuracy")
     slowest, fastest = axes.dataLim.intervalx
     axes.set_xlim(slowest / 2.5, fastest * 2.5)  # which takes in some ticks, however close the speeds are
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if fastest < 20 * slowest else (1,)))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
@@ -77,4 +77,5 @@ def _curves(axes: Axes, systems: Sequence[System], curve: str, x: str, y: str) -
         if points := system[curve]:
             style = {"label": system["name"]} if ranked else {"linestyle": ":", "alpha": 0.6}
             axes.plot([point[x] for point in points], [point[y] for point in points], color=colour, **style)
-    axes.legend(frameon=False)
+    if any(axes.get_legend_handles_labels()):
+        axes.legend(frameon=False)

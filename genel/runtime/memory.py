@@ -31,9 +31,11 @@ class PeakMemory:
     def _watch(self, pid: int | None) -> None:
         with suppress(psutil.Error):
             process = psutil.Process(pid)
-            while not self._ended.wait(0.05 if self.bytes else 0):
+            ended = False
+            while not ended:
+                ended = self._ended.wait(0.05)
                 memory = process.memory_info()
-                self.bytes = max(self.bytes, memory.rss - getattr(memory, "shared", 0), 1)
+                self.bytes = max(self.bytes, memory.rss - getattr(memory, "shared", 0))
 
 
 def reuse_memory() -> None:
