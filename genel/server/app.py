@@ -18,6 +18,7 @@ from genel import __version__
 from genel.documents import Document, LinkedDocument
 from genel.errors import GenelError
 from genel.formats import brackets, jsonl, nif
+from genel.formats.text import write_record
 from genel.kb.titles import web_address
 from genel.server.limits import LIMITS, check_size, limit_body
 from genel.server.scheduler import Job, Scheduler, UnavailableError
@@ -49,11 +50,12 @@ def make_app(scheduler: Scheduler, host: str = "127.0.0.1") -> FastAPI:
     @app.post("/link", response_model=DocumentOut | list[DocumentOut], responses=_REFUSALS)
     async def link_json(request: Request, body: DocumentIn | list[DocumentIn]) -> Response:
         """Link a document, or a list of them."""
-        many = isinstance(body, list)
         records = (each.model_dump(exclude_unset=True) for each in (body if isinstance(body, list) else [body]))
-        job = submit(await run_in_threadpool(list, jsonl.coerce(records)))
-        answers = map(jsonl.record_of, await _results(job, request))
-        return await run_in_threadpool(lambda: JSONResponse(list(answers) if many else next(answers)))
+        job = submit(await run_in_threadpool(lambda: list(jsonl.coerce(records))))
+        results = await _results(job, request)
+        answers = await run_in_threadpool(lambda: list(map(jsonl.record_of, results)))
+        await run_in_threadpool(write_record, answers if isinstance(body, list) else answers[0], text := io.StringIO())
+        return Response(text.getvalue(), media_type="application/json")
 
     turtle = {"requestBody": {"required": True, "content": {_TURTLE: {"schema": {"type": "string"}}}}}
 

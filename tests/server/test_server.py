@@ -23,6 +23,13 @@ def test_json(client):
     assert set(client.get("/openapi.json").json()["paths"]) == {"/link", "/nif", "/health"}
 
 
+def test_a_request_is_read_as_a_line_of_a_file_is(client):
+    mention = b'{"start": 3, "end": 8, "text": "Paris", "note": 1}'  # in JavaScript's offsets
+    body = b'{"text": "\\ud83d\\ude00 Paris .", "own": "\\ud800", "mentions": [%s]}' % mention
+    answer = client.post("/link", content=body, headers={"Content-Type": "application/json"}).json()
+    assert (answer["own"], answer["mentions"][0]["start"], answer["mentions"][0]["note"]) == ("\ud800", 2, 1)
+
+
 def test_nif(client):
     request = f'<urn:request#char=0,1> <{nif.NIF.isString}> "{RODEO["text"]}" .'
     (document,) = nif.parse(client.post("/nif", content=request).text)
@@ -32,7 +39,7 @@ def test_nif(client):
 def test_refusals(client):
     outside = client.post("/link", json={"text": "a", "mentions": [{"start": 0, "end": 5}]})
     assert (outside.status_code, "lies outside" in outside.json()["detail"]) == (422, True)
-    for body in (b"{", b'{"text": "\\ud800"}', b'{"text": 5}'):
+    for body in (b"{", b'{"text": "\\ud800"}', b'{"text": 5}', b'{"text": "a", "mention": []}'):
         assert client.post("/link", content=body, headers={"Content-Type": "application/json"}).status_code == 422
     assert [client.post("/nif", content=body).status_code for body in (b"<a", b"\xff")] == [422, 422]
     assert client.get("/health", headers={"Host": "example.org"}).status_code == 400
