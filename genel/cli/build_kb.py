@@ -5,6 +5,10 @@ from typer import Argument, Option
 
 from genel.runtime.progress import console
 from genel.storage.cache import cache_folder
+lazy from genel.kb.index import INDEX
+lazy from genel.kb.vocabulary import DEFAULT_BACKBONE
+lazy from trie_build.build import build_index
+lazy from trie_build.download import WIKIMEDIA, download_dumps
 
 _SOURCE = (
     "`wikipedia`, which downloads its dumps; a folder of dumps or of the competition's tables; "
@@ -21,11 +25,6 @@ def build_kb(
     contact: Annotated[str | None, Option(help="Your e-mail or URL, which Wikimedia asks downloaders for.")] = None,
 ) -> None:
     """Build the index of a knowledge base."""
-    from genel.kb.index import INDEX
-    from genel.kb.vocabulary import DEFAULT_BACKBONE
-    from trie_build.build import build_index
-    from trie_build.download import WIKIMEDIA, download_dumps
-
     path = Path(source)
     if source == "wikipedia" and (mirror or not path.exists() or path.resolve() == out.resolve()):
         with INDEX.locked(out):  # refuses someone else's folder before the download

@@ -37,9 +37,7 @@ def print_links(text: str, links: Sequence[Link]) -> None:
     filled = {name: cells for name, cells in columns.items() if any(cells)}
     print_table(list(filled), zip(*filled.values()))
     if any(link.score and not link.title for link in links):
-        console.print(
-            f"{NOT_FOUND} has the score of its best candidate, which is under the --threshold."
-        )
+        console.print(f"{NOT_FOUND} has the score of its best candidate, which is under the --threshold.")
 
 
 def print_marked(text: str, links: Iterable[Link]) -> None:

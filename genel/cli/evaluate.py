@@ -1,7 +1,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -12,10 +12,14 @@ from genel.documents import Document
 from genel.errors import GenelError
 from genel.evaluation.rates import Rates
 from genel.runtime.progress import console
-
-if TYPE_CHECKING:
-    from genel.evaluation.answers import Pair
-    from genel.formats.pairing import ByText
+lazy from genel.evaluation.answers import Pair, pair_mentions, pair_rows, pair_spans
+lazy from genel.evaluation.mistakes import write_mistakes
+lazy from genel.evaluation.scores import score
+lazy from genel.evaluation.spans import score_spans
+lazy from genel.formats import check_apart, read_documents, wic
+lazy from genel.formats.competition import is_submission
+lazy from genel.formats.pairing import ByRow, ByText, read_predictions
+lazy from genel.kb.index import KnowledgeBase
 
 Task = Literal["link", "end-to-end", "tag", "senses"]
 
@@ -30,11 +34,6 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Print precision, recall and F1."""
-    from genel.evaluation.answers import pair_mentions, pair_rows, pair_spans
-    from genel.formats import check_apart, read_documents, wic
-    from genel.formats.competition import is_submission
-    from genel.formats.pairing import ByRow, ByText, read_predictions
-
     if errors:
         check_apart(errors, predictions, gold)
         if errors.suffix.lower() != ".csv" or errors.is_dir():
@@ -73,10 +72,6 @@ def _refuse_errors(errors: Path | None, scored: str) -> None:
 
 
 def _evaluate_links(pairs: list[Pair], kb: Path | None, errors: Path | None, as_json: bool) -> None:
-    from genel.evaluation.mistakes import write_mistakes
-    from genel.evaluation.scores import score
-    from genel.kb.index import KnowledgeBase
-
     index = KnowledgeBase(kb or DEFAULT_KB)
     scores = score(pairs, index)
     options.note_small_kb(kb, len(index))
@@ -97,8 +92,6 @@ def _evaluate_links(pairs: list[Pair], kb: Path | None, errors: Path | None, as_
 
 
 def _evaluate_tags(system: ByText, documents: list[Document], gold: Path, as_json: bool) -> None:
-    from genel.evaluation.spans import score_spans
-
     if not any(document.mentions for document in documents):
         raise GenelError(f"{gold}: holds no gold mentions")
     scores = score_spans((document.mentions, system.twin(document)[0].mentions) for document in documents)
@@ -111,8 +104,6 @@ def _evaluate_tags(system: ByText, documents: list[Document], gold: Path, as_jso
 
 
 def _evaluate_senses(predictions: Path, gold: Path, as_json: bool) -> None:
-    from genel.formats import wic
-
     answers, labels = (
         wic.read_answers(predictions),
         wic.read_answers(wic.gold_path(gold) if ".data." in gold.name else gold),

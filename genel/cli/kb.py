@@ -1,6 +1,6 @@
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,9 +10,10 @@ from genel.cli.display import print_table
 from genel.errors import GenelError
 from genel.kb.titles import fold
 from genel.runtime.progress import console
-
-if TYPE_CHECKING:
-    from genel.kb.index import KnowledgeBase
+lazy from genel.kb.index import INDEX, KnowledgeBase
+lazy from genel.kb.names import Kind
+lazy from trie_build.own import read_entries
+lazy from trie_build.update import update_index
 
 _SHOWN = 25  # entities of a name, in a table
 
@@ -25,14 +26,9 @@ def kb(
     as_json: options.Json = False,
 ) -> None:
     """Show what an index holds, look a name up, or add and remove entities."""
-    from genel.kb.index import INDEX, KnowledgeBase
-
     if kb is None and name and INDEX.holds(Path(name)):
         kb, name = Path(name), None
     if add or remove:
-        from trie_build.own import read_entries
-        from trie_build.update import update_index
-
         if kb is None:
             raise GenelError("the small KB in the package cannot be changed; name an index with --kb")
         entries = read_entries(add) if add else []
@@ -58,8 +54,6 @@ def kb(
 
 
 def _look_up(index: KnowledgeBase, name: str) -> list[dict[str, Any]]:
-    from genel.kb.names import Kind
-
     owner = index.entity(name)
     kinds = ({} if owner is None else {owner: 0}) | index.entities_of_form(fold(name))
     return [

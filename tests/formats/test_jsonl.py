@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from genel import Document, GenelError, Link, LinkedDocument, Mention
-from genel.formats import brackets, jsonl, read_documents, write_links, write_tags
+from genel.formats import jsonl, read_documents, write_links, write_tags
 
 
 def test_fields_and_defaults(tmp_path):
@@ -100,9 +100,3 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path):
     with pytest.raises(OSError):
         write_links(results(), tmp_path / "out.jsonl")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
-
-
-def test_brackets():
-    assert brackets.parse("[[A b]] in [[[C]]]") == Document("0", "A b in [C]", (Mention(0, 3), Mention(8, 9)))
-    with pytest.raises(GenelError, match="not closed"):
-        brackets.parse("[[A and [[B]]")
