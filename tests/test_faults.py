@@ -114,5 +114,6 @@ def test_no_network_and_no_backbone(genel, monkeypatch):
 
 def test_a_missing_extra_names_its_command(genel, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
+    monkeypatch.delitem(sys.modules, "genel.server.run", raising=False)
     status, _, message = genel("serve")
     assert (status, 'pip install "genel[server]"' in message) == (2, True)
