@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from typing import Any
 
 import faiss
 import numpy as np
@@ -25,14 +26,16 @@ def open_vectors(kb: KnowledgeBase, encoders: Encoders, count: int) -> tuple[fai
 
     def build(files: Path) -> None:
         console.print(f"Embedding {count:,} entities in {folder}")
-        index = faiss.index_factory(encoders.retriever.get_embedding_dimension(), _KIND, faiss.METRIC_INNER_PRODUCT)
+        width = encoders.retriever.get_embedding_dimension()
+        assert width
+        index: Any = faiss.index_factory(width, _KIND, faiss.METRIC_INNER_PRODUCT)
         index.hnsw.efConstruction, index.hnsw.efSearch = _BUILD_BREADTH, _SEARCH_BREADTH
         with progress_bar() as bar:
             for first in bar.track(range(0, count, _SHARD), description="Embedding"):
                 entities = np.arange(first, min(first + _SHARD, count))
                 index.add(_shard(folder / "shards" / f"{first}.npy", kb, encoders, entities))
         with (files / "entities.faiss").open("wb") as file:
-            faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
+            faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))  # type: ignore[attr-defined]
         shutil.rmtree(folder / "shards")
 
     manifest, files = _STORE.open_or_build(folder, build)

@@ -32,7 +32,7 @@ def print_links(text: str, links: Sequence[Link]) -> None:
         "Score": [f"{link.score:.2f}" for link in links],
         "Description": [shorten(link.description or "", _DESCRIBED, placeholder="…") for link in links],
         "URL": [web_address(link.title, link.url) for link in links],
-        "Runner-up": [each and f"{each.title} ({each.score:.2f})" for each in runners_up],
+        "Runner-up": [f"{each.title} ({each.score:.2f})" if each else None for each in runners_up],
     }
     filled = {name: cells for name, cells in columns.items() if any(cells)}
     print_table(list(filled), zip(*filled.values()))

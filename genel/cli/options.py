@@ -45,7 +45,7 @@ class LinkerOptions:
     precision: Precision = "auto"
 
     def load(self, **overrides: Any) -> Linker:
-        keywords = vars(self) | {"threshold": self.threshold or "open"} | overrides
+        keywords: dict[str, Any] = vars(self) | {"threshold": self.threshold or "open"} | overrides
         reuse_memory()
         linker = Linker.load(ranker=not keywords.pop("no_ranker"), **keywords)
         note_small_kb(self.kb, len(linker.kb))

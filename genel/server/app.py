@@ -103,7 +103,8 @@ def _refuse(_: Request, error: Exception) -> Response:
 async def _results(job: Job, request: Request) -> list[LinkedDocument]:
     """The job is dropped if its client leaves."""
     answer, leaving = asyncio.wrap_future(job.links), asyncio.ensure_future(request.receive())
-    await asyncio.wait([answer, leaving], return_when=asyncio.FIRST_COMPLETED)
+    either: list[asyncio.Future[Any]] = [answer, leaving]
+    await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
     leaving.cancel()
     if answer.cancel():
         raise ClientDisconnect
