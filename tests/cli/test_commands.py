@@ -41,7 +41,7 @@ def test_link_prints_a_table_or_json(genel, model, kb):
     arguments = "link", "The zoo fed its [[python]] a rat .", "--kb", kb.folder, "--model", model, "--threshold", 0
     assert "http://en.wikipedia.org/wiki/Python_(genus)" in genel(*arguments)[1]
     (mention,) = json.loads(genel(*arguments, "--json")[1])["mentions"]
-    assert set(mention) == {"start", "end", "title", "url", "score", "beam_score", "alternatives"}
+    assert set(mention) == {"start", "end", "title", "url", "score", "beam_score", "alternatives", "description"}
     assert (mention["start"], mention["end"], mention["title"]) == (16, 22, "Python (genus)")
 
 
