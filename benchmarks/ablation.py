@@ -1,32 +1,37 @@
-"""Trains the default linker, fits its ranker again without each group of features, and scores each."""
+"""Fits a model's ranker again without each group of features, and scores each on the development sets."""
 
 from pathlib import Path
+from random import Random
 
+import numpy as np
 import typer
 
-from benchmarks.sets import load_sets
+from benchmarks.sets import DEVELOPMENT, load_sets
 from genel import Linker
-from genel.kb.index import KnowledgeBase
-from genel.ranking.evidence import FEATURES, OF_LIST
-from genel.training.ranker.fitting import answers, fit_ranker
-from genel.training.ranker.samples import samples_of
-from genel.training.recipe import read_recipe
-from genel.training.tasks.linking import train
+from genel.assets import DEFAULT_MODEL
+from genel.ranking.features import GROUPS
+from genel.training.corpora.gold import read_gold
+from genel.training.corpora.links import Links
+from genel.training.ranker.fitting import fit_ranker
+from genel.training.ranker.samples import run_on
+from genel.training.recipe import Recipe
+from genel.training.tasks.linking import link_held_out
 
-SETS = ("testa", "msnbc", "wned-wiki", "testa, typos")
 
-
-def main(data: Path, model: Path, kb: Path = Path("kb")) -> None:
-    """MODEL is the folder to train into."""
-    recipe = read_recipe(Path("aida"))
-    samples = train(recipe, data / "kaggle" / "train.csv", KnowledgeBase(kb), model)
-    samples = [sample for sample in samples if not sample.evidence.limited]
-    candidate_source, sets = Linker.load(model, kb).candidate_source, load_sets(data, held_back=False)
-    scoring = [list(samples_of(candidate_source, sets[name], name)) for name in SETS]
-    print("| Without |", " | ".join(SETS), "|")
-    for group in ("nothing", "previews", *dict.fromkeys(FEATURES[name] for name in FEATURES if name not in OF_LIST)):
-        ranker = fit_ranker([t for t in samples if not (t.early and group == "previews")], recipe.seed, without={group})
-        print(f"| {group} |", " | ".join(f"{100 * answers(t, ranker)[1].mean():.1f}" for t in scoring), "|", flush=True)
+def main(data: Path, kb: Path = Path("kb"), model: Path = DEFAULT_MODEL) -> None:
+    """The model was trained on the competition's file and the links in the folder DATA."""
+    linker = Linker.load(model, kb)
+    source, recipe = linker.candidate_source, Recipe(**linker.saved.manifest["recipe"])
+    gold, links = read_gold(data / "kaggle" / "train.csv", linker.kb, recipe), Links(data / "links", linker.kb)
+    results = link_held_out(source.generator, linker.kb, gold, links, linker.similarity, Random(recipe.seed))
+    results = [pair for pair in results if pair[0].kind != "listed"]
+    sets = load_sets(data, held_back=False)
+    scoring = [run_on(source, sets[name], linker.similarity) for name in DEVELOPMENT]
+    print("| Without |", " | ".join(DEVELOPMENT), "| Mean |")
+    for group in ("nothing", *(group for group in GROUPS if group != "lists")):
+        ranker = fit_ranker(results, recipe.seed, without={group})
+        figures = [100 * samples.answers(ranker)[1].mean() for samples in scoring]
+        print(f"| {group} |", " | ".join(f"{each:.1f}" for each in (*figures, np.mean(figures))), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -16,8 +16,8 @@ from genel.evaluation.statistics import calibration_error
 from genel.inference.generator import CandidateGenerator
 from genel.model.saved import SavedModel
 from genel.search.requests import Settings
-from genel.training.ranker.fitting import answers
-from genel.training.ranker.samples import Sample, drop_entities, samples_of
+from genel.training.ranker.conditions import drop_entities
+from genel.training.ranker.samples import ABSENT, Samples, run_on
 
 
 def main(
@@ -32,29 +32,27 @@ def main(
 ) -> None:
     """Score a model on the sets in the folder DATA, with the threshold off."""
     linker, saved, settings = Linker.load(model, kb, precision=precision), SavedModel(model), Settings(beams, margin)
-    sets = load_sets(data, held_back)
+    sets, labels, own = load_sets(data, held_back), saved.read("labels"), linker.candidate_source
 
-    def samples_named(name: str, incomplete: bool = False) -> list[Sample]:
+    def run(name: str, incomplete: bool = False) -> Samples:
         view = drop_entities(linker.kb, sets[name], Random(0)) if incomplete else linker.kb
-        candidate_source = CandidateGenerator(
-            linker.candidate_source.generator, Lexicon(view, saved.read("labels")), settings
-        )
-        return list(samples_of(candidate_source, sets[name], name))
+        source = CandidateGenerator(own.generator, Lexicon(view, labels, own.lexicon.anchors), settings)
+        return run_on(source, sets[name], linker.similarity, linker.ranker.features)
 
     print("| Set | Mentions | Accuracy | Seen | Unseen | No ranker | Gold is a candidate | Calibration error |")
     whole = {}
     for name in only or sets:
-        samples = samples_named(name)
-        scores, right = answers(samples, linker.ranker)
-        seen = np.array([sample.seen for sample in samples])
-        offered = [sample.gold in sample.evidence.entities for sample in samples]
-        cells = " | ".join(map(_percent, (right, right[seen], right[~seen], answers(samples, None)[1], offered)))
-        print(f"| {name} | {len(samples):,} | {cells} | {calibration_error(scores, right):.3f} |", flush=True)
+        samples = run(name)
+        scores, right = samples.answers(linker.ranker)
+        seen = np.isin(samples.gold, list(own.lexicon.counts))
+        offered = [gold in entities for gold, entities in zip(samples.gold.tolist(), samples.candidates())]
+        cells = " | ".join(map(_percent, (right, right[seen], right[~seen], samples.answers(None)[1], offered)))
+        print(f"| {name} | {len(right):,} | {cells} | {calibration_error(scores, right):.3f} |", flush=True)
         whole[name] = right
     for name in filter(whole.__contains__, ("testa", "testa, candidates")):
-        samples = samples_named(name, incomplete=True)
-        scores, right = answers(samples, linker.ranker)
-        absent, answered = np.array([sample.gold is None for sample in samples]), scores >= linker.threshold
+        samples = run(name, incomplete=True)
+        scores, right = samples.answers(linker.ranker)
+        absent, answered = samples.gold == ABSENT, scores >= linker.threshold
         print(
             f"{name} without a fifth of its entities, open threshold {linker.threshold:.2f}: "
             f"{_percent(~answered[absent])} of their mentions are NOT_FOUND; "

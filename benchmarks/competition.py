@@ -1,4 +1,4 @@
-"""The competition's F1, from the commands that an run would run."""
+"""The competition's F1, from the commands that an entrant would run."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

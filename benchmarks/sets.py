@@ -9,6 +9,8 @@ from genel import Document
 from genel.formats import jsonl, read_documents
 from genel.training.augment.noise import rewrite, typo
 
+DEVELOPMENT = ("testa", "msnbc", "wned-wiki", "cweb", "shadowlinks", "queries")
+
 
 def load_sets(data: Path, held_back: bool) -> dict[str, list[Document]]:
     """The development sets; with `held_back`, those that are for reporting only as well."""
@@ -18,7 +20,7 @@ def load_sets(data: Path, held_back: bool) -> dict[str, list[Document]]:
         sets[split] = [document.limited_to(repeat(None)) for document in listed]
         sets[f"{split}, candidates"] = listed
         sets[f"{split}, pooled candidates"] = _pooled(listed)
-    for name in ("msnbc", "wned-wiki", "reddit-posts", "rss500")[: 4 if held_back else 2]:
+    for name in DEVELOPMENT[1:] + ("reddit-posts", "rss500") * held_back:
         sets[name] = _read(data / "other" / f"{name}.jsonl")
     sets["msnbc, GENRE's candidates"] = list(read_documents(data / "other" / "msnbc-kilt.jsonl"))
     random = Random(0)

@@ -1,4 +1,4 @@
-"""Where the time goes, and how much arithmetic is done, in one lane."""
+"""Where the time goes, and how much arithmetic is done, in one thread."""
 
 import time
 from collections import Counter
@@ -9,19 +9,19 @@ from unittest.mock import patch
 
 import torch
 
-from genel import Document, Linker, candidate_source
+from genel import Document, Linker
 from genel.candidates.lookup import Lexicon
 from genel.candidates.sets import Planner
+from genel.inference import generator
 from genel.model.bart import Bart
-from genel.ranking.evidence import FeatureExtractor
 
 _STAGES = {
-    "lookup": [(Lexicon, "look_up"), (candidate_source, "compose_titles"), (Planner, "plan")],
-    "windows": [(candidate_source, "cut_windows")],
+    "lookup": [(Lexicon, "look_up"), (generator, "compose_titles"), (Planner, "plan")],
+    "windows": [(generator, "cut_windows")],
     "encoder": [(Bart, "encode")],
     "decoder": [(Bart, "decode")],
     "output layer": [(Bart, "logits")],
-    "ranking": [(Planner, "pool"), (FeatureExtractor, "gather")],
+    "ranking": [(Planner, "pool"), (Linker, "decide")],
 }
 
 

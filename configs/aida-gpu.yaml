@@ -4,7 +4,9 @@ lora_rank: 0
 window: 1000
 seed: 0
 
-epochs: 12
+links: 2000000
+epochs: 4
+replayed_links: 100000
 noise_rate: 0.1
 sentence_rate: 0.15
 held_out: 0.25

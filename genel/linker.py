@@ -2,28 +2,30 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar
 
-from genel.assets import BASELINES, DEFAULT_KB, DEFAULT_MODEL, GENERATOR
+from genel.assets import BASELINES, DEFAULT_MODEL, GENERATOR
 from genel.baselines import open_baseline
 from genel.baselines.limiting import Limiting
+from genel.candidates.anchors import ANCHORS_FILE, Anchors
 from genel.candidates.lookup import Lexicon
 from genel.candidates.sets import CandidateSet, CandidateSource
 from genel.documents import Document, Link, Mention
 from genel.errors import GenelError
 from genel.formats import jsonl
+from genel.inference.default_kb import open_kb
 from genel.inference.generator import CandidateGenerator
 from genel.inference.links import make_link
-from genel.kb.index import KnowledgeBase
 from genel.model.precision import choose_device, choose_precision
 from genel.model.pretrained import Pretrained
 from genel.model.saved import SavedModel
-from genel.ranking.evidence import FeatureExtractor
+from genel.ranking.features import Features
+from genel.ranking.features.pairs import Pairs
 from genel.ranking.ranker import Ranker
+from genel.ranking.similarity import Similarity
 from genel.runtime.batches import chunked
 from genel.runtime.threads import limit_threads_after_fork, map_in_threads
 from genel.search.requests import DEFAULT_BEAMS, Settings
@@ -44,7 +46,7 @@ class Linker(Pretrained):
             raise GenelError(f"beams must be from 1 to {MAX_BEAMS}, not {beams}")
         if self.top_k < 0:
             raise GenelError(f"top-k must be 0 or more, not {self.top_k}")
-        self.kb = KnowledgeBase(arguments["kb"] or DEFAULT_KB)
+        self.kb = open_kb(arguments["kb"])
         device = self.device = choose_device(arguments["device"])
         precision = self.precision = choose_precision(arguments["precision"], device)
         self.search, self.baseline, system = Settings(beams), None, arguments["system"]
@@ -58,7 +60,8 @@ class Linker(Pretrained):
         if system == GENERATOR or system.endswith(_LIMITS):
             saved = SavedModel(arguments["model"] or DEFAULT_MODEL)
             self.kb.check_tokenizer(saved.manifest["tokenizer"], saved.backbone)
-            lexicon = Lexicon(self.kb, saved.read("labels"))
+            anchors = Anchors.of_file(path) if (path := saved.files / ANCHORS_FILE).exists() else None
+            lexicon = Lexicon(self.kb, saved.read("labels"), anchors)
             generator = CandidateGenerator(saved.generator(device, precision), lexicon, self.search)
             self.candidate_source = Limiting(self.baseline, generator) if self.baseline else generator
             thresholds, ranker = saved.manifest["thresholds"], "ranker"
@@ -68,7 +71,7 @@ class Linker(Pretrained):
             self._found = [thresholds[score].get("found", thresholds[score]["open"]) for score in ("beam", "ranker")]
         self.threshold = self.thresholds[bool(ranked)]
         self.ranker = Ranker.from_json(saved.read(ranker)) if ranked else None
-        self._extractor = FeatureExtractor(self.candidate_source.lexicon)
+        self.similarity = Similarity.load(saved.files)
         self._tagger: Tagger | None = None
         self._loading = Lock()
         tagger = SavedModel(arguments["tagger"], "tag").manifest
@@ -131,21 +134,25 @@ class Linker(Pretrained):
     def link_chunks(self, chunks: Iterable[Sequence[Document]]) -> Iterator[list[list[Link]]]:
         return map_in_threads(self._link_chunk, chunks)
 
-    def decide(self, document: Document, candidate_sets: Sequence[CandidateSet], ranked: bool) -> list[Link]:
-        scores = beam_scores = [candidate_set.beam_scores() for candidate_set in candidate_sets]
+    def decide(
+        self, chunk: Sequence[Document], sets: Sequence[Sequence[CandidateSet]], ranked: bool
+    ) -> list[list[Link]]:
+        scores = beam_scores = [each.beam_scores() for own in sets for each in own]
         if ranked and self.ranker:
-            scores = self.ranker.score(self._extractor.gather(candidate_sets))
-        threshold = (self._found if document.raw else self.thresholds)[ranked]
-        return list(map(partial(make_link, self.kb, threshold, self.top_k), document.mentions, scores, beam_scores))
+            pairs = Pairs(chunk, sets, self.candidate_source.lexicon, self.similarity)
+            scores = self.ranker.score(Features.of(pairs, self.ranker.features))
+        both = zip(scores, beam_scores)
+        thresholds = ((self._found if document.raw else self.thresholds)[ranked] for document in chunk)
+        return [
+            [make_link(self.kb, threshold, self.top_k, mention, *next(both)) for mention in document.mentions]
+            for document, threshold in zip(chunk, thresholds)
+        ]
 
     def _link_chunk(self, chunk: Sequence[Document]) -> list[list[Link]]:
         if raw := [document for document in chunk if document.raw]:
             tagged = iter(self.tagger.tag_chunk(raw))
             chunk = [replace(next(tagged), raw=True) if document.raw else document for document in chunk]
-        return [
-            self.decide(*pair, self.ranker is not None)
-            for pair in zip(chunk, self.candidate_source.find_candidates(chunk))
-        ]
+        return self.decide(chunk, self.candidate_source.find_candidates(chunk), self.ranker is not None)
 
 
 def _threshold(threshold: float | str, stored: Mapping[str, float]) -> float:

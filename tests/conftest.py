@@ -42,7 +42,7 @@ def vocabulary(backbone):
 
 @pytest.fixture(scope="session")
 def bart(backbone):
-    """Random throughout, the marks and the hint too."""
+    """Random throughout, the marks and the span embedding too."""
     model = load_backbone(backbone)
     model.marks.weight[1:].normal_()
     model.hint.weight.normal_(std=0.1)

@@ -13,7 +13,7 @@ from genel.assets import DEFAULT_MODEL
 ROOT = Path(__file__).parents[1]
 BLOCKS = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
 # These install, download Wikipedia, train for hours or never return. Other tests run the last three on a small scale.
-TESTED_ELSEWHERE = ("python3 -m venv", "genel build-kb wikipedia", "accelerate launch", "genel serve")
+TESTED_ELSEWHERE = ("python3 -m venv", "pip install", "genel build-kb wikipedia", "accelerate launch", "genel serve")
 
 
 @pytest.mark.parametrize(("language", "code"), BLOCKS, ids=[code[:30] for _, code in BLOCKS])

@@ -1,4 +1,4 @@
-"""The model and the small KB in the package. The first run downloads bart-base."""
+"""The model and the built-in KB. The first run downloads bart-base."""
 
 import csv
 from pathlib import Path
@@ -6,10 +6,8 @@ from pathlib import Path
 import pytest
 
 from genel import Linker, SenseJudge, Tagger
-from genel.assets import DEFAULT_KB, DEFAULT_MODEL
+from genel.assets import DEFAULT_MODEL
 from genel.formats import brackets
-from genel.kb.index import KnowledgeBase
-from trie_build.default_kb import build_default_kb
 
 SAMPLE = Path(__file__).parents[1] / "examples" / "sample.csv"
 
@@ -26,7 +24,7 @@ def linker():
         ("[[Michael Jordan]] joined the team. [[Jordan]] scored forty.", ["Michael Jordan"] * 2),
         ("[[Jordan]] borders [[israel]] and [[SYRIA]].", ["Jordan", "Israel", "Syria"]),
         ("Exports to [[Germny]] rose.", ["Germany"]),
-        ("[[Zorblax Quenty]] spoke about [[photosynthesis]].", [None, None]),
+        ("[[Zorblax Quenty]] spoke about [[photosynthesis]].", [None, "Photosynthesis"]),
     ],
 )
 def test_links_by_default(linker, text, titles):
@@ -52,7 +50,7 @@ def test_the_other_models_by_default():
 def test_the_sample_becomes_a_submission(genel, tmp_path):
     status, _, messages = genel("predict", SAMPLE, "--out", tmp_path / "submission.csv")
     assert status == 0
-    assert "small built-in KB" in messages and "genel build-kb" in messages
+    assert "built-in KB" in messages and "genel build-kb" in messages
     tokens, answers = (
         list(csv.DictReader(path.read_text().splitlines())) for path in (SAMPLE, tmp_path / "submission.csv")
     )
@@ -62,12 +60,11 @@ def test_the_sample_becomes_a_submission(genel, tmp_path):
     assert urls["Zed"] == urls["the"] == "NOT_FOUND"
 
 
-def test_the_small_kb_is_the_one_that_the_model_and_the_list_make(tmp_path):
-    build_default_kb(tmp_path)
-    fresh, shipped = KnowledgeBase(tmp_path), KnowledgeBase(DEFAULT_KB)
-    assert sorted(fresh.names) == sorted(shipped.names)
-    assert list(map(fresh.title, range(len(fresh)))) == list(map(shipped.title, range(len(shipped))))
+def test_the_built_in_kb_is_built_once_from_the_label_set(linker, capsys):
+    kb = Linker.load().kb
+    assert kb.files == linker.kb.files and "Building" not in capsys.readouterr().err
+    assert len(kb) > 800_000 and "basketball" in kb.description(kb.entity("LeBron James"))
 
 
-def test_the_model_is_small_enough_for_the_package():
-    assert sum(path.stat().st_size for path in DEFAULT_MODEL.rglob("*") if path.is_file()) < 15e6
+def test_the_package_is_small_enough_for_a_wheel():
+    assert sum(path.stat().st_size for path in DEFAULT_MODEL.parent.rglob("*") if path.is_file()) < 90e6

@@ -26,7 +26,7 @@ def fixtures(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("index", ["index-1", "index-2", "index-2-words"])
-@pytest.mark.parametrize("model", ["model-1", "model-2", "model-3", "model-4"])
+@pytest.mark.parametrize("model", ["model-1", "model-2", "model-3", "model-4", "model-5"])
 @pytest.mark.parametrize("ranker", [True, False])
 def test_a_linker_opens_and_links(model, index, ranker):
     documents = list(read_documents("corpus.jsonl"))
@@ -37,14 +37,20 @@ def test_a_linker_opens_and_links(model, index, ranker):
     assert (kb.description(paris), kb.neighbours(paris).tolist()) == ("capital of France", [kb.entity("Gaul")])
 
 
-@pytest.mark.parametrize("model", ["model-1", "model-2", "model-3", "model-4"])
+@pytest.mark.parametrize("model", ["model-1", "model-2", "model-3", "model-4", "model-5"])
 def test_a_linker_of_any_version_takes_lists(model):
     linker = Linker.load(model, "index-2-words", threshold=0, precision="float32")
-    assert (linker.ranker.for_lists is not None) == (model == "model-4")
+    assert (linker.ranker.for_lists is not None) == (model >= "model-4")
     documents = list(read_documents("corpus.jsonl"))
     listed = [d.limited_to((m.title, "Bora Bora", "Paris") for m in d.mentions) for d in documents]
     found = [[link.title for link in links] for links in linker.link_documents(listed)]
     assert found == [[mention.title for mention in document.mentions] for document in documents]
+
+
+def test_anchors_and_the_similarity_open():
+    linker = Linker.load("model-5", "index-2-words", precision="float32")
+    assert linker.candidate_source.lexicon.read("City of Light").linked == {linker.kb.entity("Paris"): [9, 0]}
+    assert linker.similarity.vectors[linker.similarity.numbers("zoo")].any()
 
 
 def test_changes_ids_and_urls_open():

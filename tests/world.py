@@ -11,11 +11,13 @@ from http.server import ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
 
+import pyarrow as pa
 import torch
 from tokenizers import ByteLevelBPETokenizer
 from transformers import BartConfig, BartForConditionalGeneration, BartTokenizer
 
 from genel import Mention
+from genel.candidates.anchors import SCHEMA, Anchors
 from genel.training.augment.noise import compose
 
 TABLES = {
@@ -79,6 +81,18 @@ point\tN\t2-3\tJordan scored points .\tWe sailed to point Bora .
 """,
     "train.gold.txt": "F\nT\nT\nF\n",
 }
+
+
+def anchors(rows):
+    return Anchors.of_table(pa.Table.from_pylist([dict(zip(SCHEMA.names, row)) for row in rows], SCHEMA))
+
+
+def write_links(folder):
+    """The corpus as a folder of Wikipedia's links, with one name that only the anchors know."""
+    rows = [f"{d.surface(m)}\t{m.title}\t4\n" for d in CORPUS for m in d.mentions]
+    write_files(folder, {"anchors.tsv": "".join(rows) + "City of Light\tParis\t9\nNowhere\tNo such page\t1\n"})
+    write_jsonl(folder / "articles.jsonl", CORPUS * 4)
+    return folder
 
 
 def write_files(folder, files):

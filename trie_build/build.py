@@ -34,39 +34,44 @@ def build_index(source: Path, out: Path, tokenizer: str = DEFAULT_BACKBONE) -> d
         raise GenelError(f"{source}: no such file or folder")
     manifest: dict[str, Any] = {}
     with INDEX.writing(out, manifest) as files:
-        sources = read_sources(source)
-        vocabulary = Vocabulary.of_backbone(tokenizer)
-        try:
-            entities = resolve_entities(sources)
-        except GenelError as error:
-            raise GenelError(f"{source}: {error}") from None
-        console.print(f"Read {len(entities.titles):,} entities from {source}")
-        _save(files, neighbour_arrays(sources.statements, entities))
-        _write_entities(files, entities)
-        names, loose_names = collect_names(sources, entities)
-        manifest.update(
-            tokenizer={"name": tokenizer, "fingerprint": vocabulary.fingerprint, "leading_space": True},
-            own=sources.own,
-            entities=len(entities.titles),
-            names=len(names.strings),
-            redirects=len(entities.redirects),
-            statements=sources.statements.shape[1],
-            popularity="column" if sources.popularity is not None else "statements",
-            skipped={
-                **sources.skipped,
-                "items with no title": int((entities.of_item < 0).sum()),
-                "redirects that lead to no item": entities.dead_redirects,
-            },
-        )
-        titles = entities.titles
-        del sources, entities
-        console.print(f"Building the trie of {len(names.strings):,} names")
-        _write_names(files, names, len(titles), vocabulary)
-        console.print("Folding names for loose matching")
-        forms = folded(loose_names, titles)
-        _save(files, entity_arrays("form", forms, _write_marisa(files / "forms.marisa", forms.strings)))
-        del names, loose_names, forms
-        _write_words(files, titles)
+        manifest.update(write_index(read_sources(source), source, files, tokenizer))
+    return manifest
+
+
+def write_index(sources: Sources, source: object, files: Path, tokenizer: str) -> dict[str, Any]:
+    """Fill the folder `files`, and return what the manifest says of it. `source` is for messages."""
+    vocabulary = Vocabulary.of_backbone(tokenizer)
+    try:
+        entities = resolve_entities(sources)
+    except GenelError as error:
+        raise GenelError(f"{source}: {error}") from None
+    console.print(f"Read {len(entities.titles):,} entities from {source}")
+    _save(files, neighbour_arrays(sources.statements, entities))
+    _write_entities(files, entities)
+    names, loose_names = collect_names(sources, entities)
+    manifest = {
+        "tokenizer": {"name": tokenizer, "fingerprint": vocabulary.fingerprint, "leading_space": True},
+        "own": sources.own,
+        "entities": len(entities.titles),
+        "names": len(names.strings),
+        "redirects": len(entities.redirects),
+        "statements": sources.statements.shape[1],
+        "popularity": "column" if sources.popularity is not None else "statements",
+        "skipped": {
+            **sources.skipped,
+            "items with no title": int((entities.of_item < 0).sum()),
+            "redirects that lead to no item": entities.dead_redirects,
+        },
+    }
+    titles = entities.titles
+    del sources, entities
+    console.print(f"Building the trie of {len(names.strings):,} names")
+    _write_names(files, names, len(titles), vocabulary)
+    console.print("Folding names for loose matching")
+    forms = folded(loose_names, titles)
+    _save(files, entity_arrays("form", forms, _write_marisa(files / "forms.marisa", forms.strings)))
+    del names, loose_names, forms
+    _write_words(files, titles)
     return manifest
 
 

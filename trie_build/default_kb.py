@@ -1,38 +1,46 @@
-"""`python -m trie_build.default_kb` rebuilds the small KB in the package, after its model has changed."""
+"""The built-in KB: the entities in the label set of the model in the package."""
 
-import csv
+import json
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
-from genel.assets import DEFAULT_KB, DEFAULT_MODEL
-from genel.formats.text import read_table
-from genel.model.saved import SavedModel
-from trie_build.build import build_index
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import parquet
 
-WELL_KNOWN = Path(__file__).with_name("well_known.csv")
+from genel.candidates.anchors import ANCHORS_FILE, DESCRIPTIONS_FILE, SCHEMA, read_anchors
+from genel.kb.titles import unqualified
+from genel.runtime.progress import console
+from trie_build.build import write_index
+from trie_build.columns import TEXT, map_text
+from trie_build.sources import Sources
 
-
-def build_default_kb(out: Path) -> None:
-    """The model's label set, and the ambiguous names in well_known.csv. It gives no popularity."""
-    model = SavedModel(DEFAULT_MODEL)
-    aliases = {title: list(names) for title, names in model.read("labels").items()}
-    descriptions = {}
-    for _, (title, description, names) in read_table(WELL_KNOWN, ("title", "description", "aliases")):
-        descriptions[title] = description
-        aliases.setdefault(title, []).extend(filter(None, names.split("|")))
-    tables: dict[str, list[tuple[str, ...]]] = {
-        "wiki_items.csv": [
-            ("item_id", "wikipedia_title", "en_description"),
-            *((title, title, descriptions.get(title, "")) for title in sorted(aliases)),
-        ],
-        "item_aliases.csv": [("item_id", "en_alias"), *((title, name) for title in aliases for name in aliases[title])],
-    }
-    with TemporaryDirectory() as folder:
-        for name, rows in tables.items():
-            with (Path(folder) / name).open("w", encoding="utf-8", newline="") as file:
-                csv.writer(file).writerows(rows)
-        build_index(Path(folder), out, model.backbone)
+_LEAST_LINKS = 2  # from a name to an entity, for an alias
 
 
-if __name__ == "__main__":
-    build_default_kb(DEFAULT_KB)
+def write_default_index(model: Path, tokenizer: str, files: Path) -> dict[str, Any]:
+    """`model` is the folder of a model's files."""
+    console.print("Building the built-in KB, which happens only once")
+    return write_index(_sources(model), "the model's label set", files, tokenizer)
+
+
+def _sources(model: Path) -> Sources:
+    """An entity's popularity is its number of links. A name is an alias of the entity that most of its links mean."""
+    labels = json.loads((model / "labels.json").read_bytes()).items()
+    rows = [{"name": name, "title": title, "count": n} for title, names in labels for name, n in names.items()]
+    table = pa.concat_tables([read_anchors(model / ANCHORS_FILE), pa.Table.from_pylist(rows, SCHEMA)])
+    names, titles = (table[column].cast(TEXT).combine_chunks().dictionary_encode() for column in ("name", "title"))
+    name, entity, count = names.indices.to_numpy(), titles.indices.to_numpy(), table["count"].to_numpy()
+    is_alias = (count >= _LEAST_LINKS) & (2 * count > np.bincount(name, count)[name])
+    is_alias &= pc.not_equal(table["name"], table["title"]).to_numpy()
+    described = parquet.read_table(model / DESCRIPTIONS_FILE)
+    descriptions = described["description"].take(pc.index_in(titles.dictionary, described["title"].cast(TEXT)))
+    return Sources(
+        titles=titles.dictionary,
+        labels=map_text(unqualified, titles.dictionary),
+        descriptions=descriptions.fill_null("").cast(TEXT).combine_chunks(),
+        popularity=np.bincount(entity, count),
+        aliases=names.dictionary.take(name[is_alias]),
+        alias_items=entity[is_alias],
+    )

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from genel.errors import GenelError
-from genel.kb.titles import label_of
+from genel.kb.titles import unqualified
 from genel.runtime.progress import console
 from trie_build.columns import TEXT, map_text, mask, places_in
 from trie_build.sources import NOTHING, Sources, tidy_names
@@ -42,7 +42,7 @@ def read_folder(folder: Path) -> Sources:
     redirects = np.bincount(places_in(targets, titles) + 1, minlength=len(titles) + 1)[1:]
     return Sources(
         titles=titles,
-        labels=map_text(label_of, titles),
+        labels=map_text(unqualified, titles),
         descriptions=descriptions,
         popularity=articles["bytes"].to_numpy() * (1.0 + redirects),
         redirect_sources=sources,

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from genel.errors import GenelError
 from genel.kb.entities import Page
-from genel.kb.titles import label_of
+from genel.kb.titles import unqualified
 from trie_build.columns import distinct, inverse, map_text, mask, places_in, starts_of
 from trie_build.redirects import final_targets
 from trie_build.sources import Sources
@@ -83,7 +83,7 @@ def page_arrays(entities: Entities) -> dict[str, np.ndarray]:
     """Which pages are, or look like, disambiguation pages."""
     titles, count = entities.titles, len(entities.titles)
     qualified = np.flatnonzero(mask(pc.ends_with(titles, ")")))
-    bare = places_in(map_text(label_of, titles.take(qualified)), titles)
+    bare = places_in(map_text(unqualified, titles.take(qualified)), titles)
     paired = (bare >= 0) & (bare != qualified)
     qualified, bare = qualified[paired], bare[paired]
     flagged = mask(pc.ends_with(titles, " (disambiguation)")) | mask(

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from genel.kb.names import WORD_MARK, Kind
-from genel.kb.titles import fold, label_of, stem_of
+from genel.kb.titles import base_name, fold, unqualified
 from trie_build.columns import distinct, map_text, mask, starts_of
 from trie_build.entities import Entities
 from trie_build.sources import Sources
@@ -40,7 +40,7 @@ def collect_names(sources: Sources, entities: Entities) -> tuple[Names, Names]:
         Kind.REDIRECT: (entities.redirects, entities.of_redirect),
         Kind.LABEL: (sources.labels, entities.of_item),
         Kind.ALIAS: (sources.aliases, entities.of_item[sources.alias_items]),
-        Kind.STEM: (map_text(stem_of, entities.titles.filter(qualified)), numbers[qualified]),
+        Kind.BASE: (map_text(base_name, entities.titles.filter(qualified)), numbers[qualified]),
     }
     text = pa.concat_arrays([text for text, _ in parts.values()])
     entity = np.concatenate([entity for _, entity in parts.values()])
@@ -48,7 +48,7 @@ def collect_names(sources: Sources, entities: Entities) -> tuple[Names, Names]:
     usable = (entity >= 0) & (pc.binary_length(text).to_numpy() > 0)
     strings, string = distinct(text.filter(usable))
     entity, kind = entity[usable], kind[usable]
-    written = int((kind != Kind.STEM).sum())  # the stems come last, among the pairs and among the strings
+    written = int((kind != Kind.BASE).sum())  # the base names come last, among the pairs and among the strings
     return (
         Names(strings[: string[:written].max() + 1], string[:written], entity[:written], kind[:written]),
         Names(strings, string, entity, kind),
@@ -72,9 +72,9 @@ def folded(names: Names, titles: pa.Array) -> Names:
 
 def forms_of(title: str, aliases: Sequence[str]) -> dict[str, int]:
     """What `collect_names` and `folded` make of one entity."""
-    pairs = [(fold(title), Kind.TITLE), (fold(label_of(title)), Kind.LABEL)]
+    pairs = [(fold(title), Kind.TITLE), (fold(unqualified(title)), Kind.LABEL)]
     pairs += [(fold(alias), Kind.ALIAS) for alias in aliases]
-    pairs += [(fold(stem_of(title)), Kind.STEM)] if stem_of(title) != title else []
+    pairs += [(fold(base_name(title)), Kind.BASE)] if base_name(title) != title else []
     for place, pattern in _WORDS.items():
         if found := pc.extract_regex(title, pattern).as_py():
             pairs.append((WORD_MARK + fold(found["word"]), place))

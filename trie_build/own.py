@@ -18,7 +18,7 @@ import pyarrow as pa
 from genel.errors import GenelError
 from genel.formats.fields import field
 from genel.formats.text import extension, find_header, has_columns, read_lines, read_records, read_table
-from genel.kb.titles import label_of, normalise
+from genel.kb.titles import normalise, unqualified
 from genel.runtime.progress import console
 from trie_build.columns import TEXT
 from trie_build.sources import MAX_NAME_LENGTH, Sources
@@ -85,7 +85,7 @@ def read_sources(path: Path) -> Sources:
     popularity = np.array([entry.popularity for entry in entries])
     return Sources(
         titles=pa.array([entry.title for entry in entries], TEXT),
-        labels=pa.array([label_of(entry.title) for entry in entries], TEXT),
+        labels=pa.array([unqualified(entry.title) for entry in entries], TEXT),
         descriptions=pa.array([entry.description for entry in entries], TEXT),
         popularity=popularity if popularity.any() else None,
         aliases=pa.array([alias for entry in entries for alias in entry.aliases], TEXT),

@@ -10,7 +10,7 @@ from pyarrow import csv
 
 from genel.errors import GenelError
 from genel.formats.text import COMPRESSIONS, extension, find_header, has_columns, read_lines, read_table
-from genel.kb.titles import label_of
+from genel.kb.titles import unqualified
 from trie_build.columns import TEXT, map_text, places_in
 from trie_build.sources import Sources, tidy_names
 
@@ -54,7 +54,7 @@ def _from_tables(
     known_alias, known_statement = alias_items >= 0, (statements >= 0).all(axis=0)
     return Sources(
         titles=titles,
-        labels=items["en_label"] if "en_label" in items else map_text(label_of, titles),
+        labels=items["en_label"] if "en_label" in items else map_text(unqualified, titles),
         descriptions=items.get("en_description", pa.repeat(pa.scalar("", TEXT), len(titles))),
         popularity=items["popularity"].to_numpy() if "popularity" in items else None,
         aliases=aliases.filter(known_alias),

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from genel.errors import GenelError
 from genel.formats.text import extension, read_lines
-from genel.kb.titles import label_of, spellings
+from genel.kb.titles import spellings, unqualified
 from trie_build.columns import TEXT, map_text
 from trie_build.sources import Sources, tidy_names
 
@@ -30,4 +30,4 @@ def read_sources(path: Path) -> Sources:
         if line and (listed or line not in _HEADINGS):
             listed.append(spellings(line)[0])
     titles = tidy_names(path, pa.array(listed, TEXT))
-    return Sources(titles, map_text(label_of, titles), pa.repeat(pa.scalar("", TEXT), len(titles)), popularity=None)
+    return Sources(titles, map_text(unqualified, titles), pa.repeat(pa.scalar("", TEXT), len(titles)), popularity=None)

@@ -1,4 +1,4 @@
-"""The models, the small default KB, the recipes and systems that come with genel."""
+"""The models, recipes and systems that come with genel."""
 
 from pathlib import Path
 
@@ -7,7 +7,6 @@ BASELINE_NAMES = ("prior", "graph", "bm25", "dense", "rerank")
 
 _HERE = Path(__file__).parent
 DEFAULT_MODEL = _HERE / "model"
-DEFAULT_KB = _HERE / "kb"
 TAGGERS = {"entities": _HERE / "entities", "keyphrases": _HERE / "keyphrases"}
 SENSES = _HERE / "senses"
 BASELINES = _HERE / "baselines"

@@ -62,7 +62,7 @@ class Baseline:
             peak = max([0.0, *best.values()])
             total = peak + math.log(sum(math.exp(logit - peak) for logit in (0.0, *best.values())))
             scores = {entity: max(logit - total, -600) for entity, logit in best.items()}
-            candidate_set.candidates.append(
+            candidate_set.by_reading.append(
                 {entity: Candidate(math.exp(score), score) for entity, score in scores.items()}
             )
         return candidate_sets

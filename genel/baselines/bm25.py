@@ -11,11 +11,12 @@ import numpy as np
 from bm25s.stopwords import STOPWORDS_EN
 
 from genel.baselines.baseline import Baseline, Question
-from genel.candidates.lookup import Lexicon, words_of
+from genel.candidates.lookup import Lexicon
 from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
-from genel.kb.titles import label_of
+from genel.kb.titles import unqualified
 from genel.kb.vocabulary import Vocabulary
+from genel.kb.words import words_of
 from genel.runtime.progress import console
 from genel.storage.cache import cache_folder
 from genel.storage.checksums import digest
@@ -95,13 +96,13 @@ def _terms(text: str) -> list[str]:
 def _names(kb: KnowledgeBase) -> Texts:
     """Titles, redirects and aliases, less their qualifiers."""
     for title, entity in kb.titles_and_redirects():
-        yield entity, label_of(title)
+        yield entity, unqualified(title)
     pairs = np.flatnonzero(kb.name_kinds == Kind.ALIAS)
     vocabulary = Vocabulary.of_backbone(kb.manifest["tokenizer"]["name"])
     for pair, name in zip(pairs.tolist(), (np.searchsorted(kb.name_entities.start, pairs, "right") - 1).tolist()):
         yield kb.name_entities.values.item(pair), vocabulary.decode_name(kb.name_tokens(name))
     for each in kb.changes.added:
-        yield from ((each.entity, label_of(name)) for name in (each.title, *each.aliases))
+        yield from ((each.entity, unqualified(name)) for name in (each.title, *each.aliases))
 
 
 def _descriptions(kb: KnowledgeBase) -> Texts:

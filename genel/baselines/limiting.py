@@ -18,7 +18,7 @@ class Limiting:
         limited = []
         for document, candidate_sets in zip(chunk, self.retriever.find_candidates(chunk)):
             titles = (
-                tuple(self.lexicon.kb.reference(e) for each in p.candidates for e in each) for p in candidate_sets
+                tuple(self.lexicon.kb.reference(e) for each in p.by_reading for e in each) for p in candidate_sets
             )
             limited.append(document.limited_to(titles))
         return self.generator.find_candidates(limited)

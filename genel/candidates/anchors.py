@@ -8,15 +8,19 @@ from typing import Self
 import marisa_trie
 import numpy as np
 import pyarrow as pa
+lazy from pyarrow import compute, parquet
 
 from genel.errors import GenelError
+from genel.kb.index import KnowledgeBase
 from genel.kb.tables import Tables
 from genel.kb.titles import fold
 from genel.storage.cache import cache_folder
 from genel.storage.checksums import checksum
 from genel.storage.store import Store
 
+ANCHORS_FILE, DESCRIPTIONS_FILE = "anchors.parquet", "descriptions.parquet"  # in a model's folder
 SCHEMA = pa.schema({"name": pa.string(), "title": pa.string(), "count": pa.int32()})
+_DESCRIPTIONS = pa.schema({"title": pa.string(), "description": pa.string()})
 _CACHE = Store("anchors", version=1, command="genel predict")
 
 
@@ -80,19 +84,25 @@ class Anchors:
 
 def write_anchors(table: pa.Table, path: Path) -> None:
     """A name that is its own title is stored as null, which takes a quarter off the file."""
-    from pyarrow import compute, parquet
-
     table = table.sort_by([("title", "ascending"), ("name", "ascending")])
     names = compute.if_else(compute.equal(table["name"], table["title"]), None, table["name"])
-    options = {"compression": "zstd", "compression_level": 19, "use_dictionary": False, "data_page_size": 2**26}
-    parquet.write_table(
-        table.set_column(0, "name", names), path, column_encoding={"title": "DELTA_BYTE_ARRAY"}, **options
-    )
+    _write(table.set_column(0, "name", names), path)
+
+
+def write_descriptions(table: pa.Table, kb: KnowledgeBase, path: Path) -> None:
+    """Those of the anchors' entities, which the built-in KB is made of."""
+    titles = sorted(table["title"].unique().to_pylist())
+    described = {title: text for title in titles if (text := kb.description(kb.entity(title) or 0))}
+    _write(pa.table({"title": [*described], "description": [*described.values()]}, _DESCRIPTIONS), path)
+
+
+def _write(table: pa.Table, path: Path) -> None:
+    """In few pages and with sorted titles sharing their prefixes, since a package must be small."""
+    options = {"compression": "zstd", "compression_level": 19, "data_page_size": 2**26, "max_rows_per_page": 2**20}
+    parquet.write_table(table, path, use_dictionary=False, column_encoding={"title": "DELTA_BYTE_ARRAY"}, **options)
 
 
 def read_anchors(path: Path) -> pa.Table:
-    from pyarrow import compute, parquet
-
     try:
         table = parquet.read_table(path)
     except pa.ArrowException:

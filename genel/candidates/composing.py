@@ -14,13 +14,13 @@ from genel.kb.words import TitleWords, key_words
 
 _PASSAGE, _LEAD = 5000, 200  # characters
 _KEPT, _SCORED = 10, 4  # titles for a mention
-_MARGIN = 1.5  # of merit
+_MARGIN = 1.5  # of score
 _LEAST_COVERED = 0.5  # of the mention's words, by their rarity
 
 
 @dataclass(frozen=True, slots=True)
 class Fit:
-    merit: float
+    score: float
     support: int  # other mentions that make a title with the same further words
 
 
@@ -33,7 +33,7 @@ class Composition:
     def best(self) -> list[int]:
         """The entities that are worth scoring."""
         leaders = list(islice(self.fits.items(), _SCORED))
-        return [entity for entity, fit in leaders if fit.merit > leaders[0][1].merit - _MARGIN]
+        return [entity for entity, fit in leaders if fit.score > leaders[0][1].score - _MARGIN]
 
 
 NOTHING = Composition({}, Counter(), set())
@@ -87,7 +87,7 @@ def _fit(
     support = _support(patterns, name, whole & (extras > 0))
     frequency = np.log1p([*map(counts.__getitem__, known), 0])[places]
     entities = found.entities[title]
-    merit = (
+    score = (
         9 * (covered - 1)
         + 1.2 * (frequency * extra).sum(1) / extras.clip(min=1)
         + 0.1 * (np.where(frequency > 0, rarity, -rarity) * extra).sum(1)
@@ -95,10 +95,10 @@ def _fit(
         + 2 * (extras == 0)
         + 0.5 * kb.prominence[entities]
     )
-    order = np.lexsort((-merit, name))
+    order = np.lexsort((-score, name))
     order = order[np.arange(len(order)) - np.searchsorted(name[order], name[order]) < _KEPT]
     fits: list[dict[int, Fit]] = [{} for _ in names]
-    for number, entity, *fit in zip(*(column[order].tolist() for column in (name, entities, merit, support))):
+    for number, entity, *fit in zip(*(column[order].tolist() for column in (name, entities, score, support))):
         if entity not in kb.hidden:
             fits[number][entity] = Fit(*fit)
     return fits

@@ -10,23 +10,18 @@ from itertools import islice
 import marisa_trie
 
 from genel.candidates.acronyms import definitions, initials_of
-from genel.candidates.people import other_forms
+from genel.candidates.anchors import Anchors
 from genel.candidates.spelling import inflections, near_forms, respell
 from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
 from genel.kb.titles import fold
+from genel.kb.words import STOP_WORDS, words_of
 
 OWNS = int(Kind.TITLE | Kind.REDIRECT)  # the name leads to this entity on Wikipedia itself
 NOT_ALIAS = int(~Kind.ALIAS)
-_WORD = re.compile(r"[^\W_]+(?:[.'’][^\W_]+)*")
 _CAPITALISED = re.compile(r"\b[A-Z][\w-]{0,30}(?: (?:of |for |on )?[A-Z][\w-]{0,30}){1,4}")
 _OBSCURE = 3.0  # a prominence below which a name may be a typo for a better-known one
 _CACHED = 20_000
-
-
-@lru_cache(_CACHED)
-def words_of(name: str) -> tuple[str, ...]:
-    return tuple(map(fold, _WORD.findall(name)))
 
 
 @dataclass(frozen=True)
@@ -39,6 +34,8 @@ class Reading:
     inflected: dict[int, int]
     partly: dict[int, int]  # by the first or last word of their titles
     trained: Mapping[int, int]  # in how many training documents the form meant each
+    linked: dict[int, tuple[int, int]]  # how often Wikipedia links the form to each, in all and in lower case
+    links: tuple[int, int]  # likewise to any page, in the KB or not
 
     @property
     def names_something(self) -> bool:
@@ -47,7 +44,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Lookup:
-    readings: tuple[Reading, ...]  # as written, then with a likely typo mended
+    readings: tuple[Reading, ...]  # as written, then with a likely typo corrected
     longer: dict[str, Reading]  # by their words in the document: the names that this one may be short for
     fitting: list[int]  # named entities whose titles add only words that the document has
     words: set[str]  # the document's
@@ -57,8 +54,10 @@ class Lookup:
 class Lexicon:
     """The KB's names together with those that the model was trained on."""
 
-    def __init__(self, kb: KnowledgeBase, labels: Mapping[str, Mapping[str, int]]) -> None:
-        self.kb = kb
+    def __init__(
+        self, kb: KnowledgeBase, labels: Mapping[str, Mapping[str, int]], anchors: Anchors | None = None
+    ) -> None:
+        self.kb, self.anchors = kb, anchors
         self.counts: Counter[int] = Counter()
         self._trained: dict[str, Counter[int]] = {}
         for title, names in labels.items():
@@ -68,6 +67,8 @@ class Lexicon:
                     self._trained.setdefault(fold(name), Counter())[entity] += count
         self._forms = (kb.forms, marisa_trie.Trie([*self._trained, *kb.changes.forms]))
         self.read = lru_cache(_CACHED)(self._read)
+        self.title, self.description = lru_cache(_CACHED)(kb.title), lru_cache(_CACHED)(kb.description)
+        self.links_to = lru_cache(_CACHED)(self._count_links)
         self._extras = lru_cache(_CACHED // 10)(self._list_extras)
         self._near = lru_cache(_CACHED)(self._nearest_known)
 
@@ -91,12 +92,12 @@ class Lexicon:
         defined = dict(self._defined(document, surfaces))
         for acronym, name in defined.items():
             containing.setdefault(acronym, {})[name] = self.read(name)
-        # The longest go first, so that a short name can lean on the mended spelling of a long one.
+        # The longest go first, so that a short name can lean on the corrected spelling of a long one.
         for surface in sorted(surfaces, key=lambda surface: -len(words_of(surface))):
             readings = [self.read(surface)]
-            form = readings[0].form not in containing and self._mended(readings[0], containing)
-            if form and (mended := respell(surface, form)):
-                readings.append(self.read(mended))
+            form = readings[0].form not in containing and self._corrected(readings[0], containing)
+            if form and (corrected := respell(surface, form)):
+                readings.append(self.read(corrected))
             longer = [
                 (other, long)
                 for short in readings
@@ -130,42 +131,55 @@ class Lexicon:
 
     def _list_extras(self, surface: str) -> list[tuple[int, set[str]]]:
         """The words that each named entity's title adds to the mention, where it adds any."""
-        known = {*words_of(surface), "of", "the", "in", "at", "and"}
+        known = STOP_WORDS.union(words_of(surface))
         titles = {entity: self.kb.title(entity) for entity in islice(self.read(surface).named, 150)}
         return [(entity, extras) for entity, title in titles.items() if (extras := set(words_of(title)) - known)]
 
     def _read(self, surface: str) -> Reading:
         form = fold(surface)
         inflected: dict[int, int] = {}
-        for other in (*inflections(surface[:200]), *other_forms(surface[:200])):
+        for other in inflections(surface[:200]):
             inflected |= self.kb.entities_of_form(other)
         partly = self.kb.entities_with_word(form)
-        return Reading(surface, form, self.kb.entities_of_form(form), inflected, partly, self._trained.get(form, {}))
+        titles = self.anchors.titles_of(form) if self.anchors else {}
+        linked: dict[int, tuple[int, int]] = {}
+        for title, counts in titles.items():
+            if (entity := self.kb.entity(title)) is not None and self.kb.is_wikipedia(entity):
+                linked.setdefault(entity, counts)
+        links = sum(count for count, _ in titles.values()), sum(lower for _, lower in titles.values())
+        named = self.kb.entities_of_form(form)
+        return Reading(surface, form, named, inflected, partly, self._trained.get(form, {}), linked, links)
 
-    def _mended(self, reading: Reading, words: Mapping[str, object]) -> str | None:
+    def _count_links(self, entity: int) -> int:
+        """-1 where the anchors cannot know of the entity."""
+        return self.anchors.count(self.title(entity)) if self.anchors and self.kb.is_wikipedia(entity) else -1
+
+    def _corrected(self, reading: Reading, words: Mapping[str, object]) -> str | None:
         """The form that the writer probably meant, if it is not the one written."""
-        if reading.trained or (fame := self._fame(reading.named | reading.inflected | reading.partly)) >= _OBSCURE:
+        if reading.trained or sum(count for count, _ in reading.linked.values()) > 1:  # one editor may have slipped
+            return None
+        if (prominence := self._prominence(reading.named | reading.inflected | reading.partly)) >= _OBSCURE:
             return None
         if (
             len(reading.form) > 4
-            and (fame > 0 or not reading.names_something)
+            and (prominence > 0 or not reading.names_something)
             and (near := near_forms(reading.form, words))
         ):
             return near[0]
         if reading.surface in map(self.kb.title, islice(reading.named, 20)):
             return None  # an obscure title is likelier than a typo that happens to spell it
-        other_fame, form = self._near(reading.form)
-        return form if not reading.names_something or other_fame > fame + _OBSCURE else None
+        other_prominence, form = self._near(reading.form)
+        return form if not reading.names_something or other_prominence > prominence + _OBSCURE else None
 
     def _nearest_known(self, form: str) -> tuple[float, str | None]:
         known = []
         for other in (other for forms in self._forms for other in near_forms(form, forms)):
             named, trained = self.kb.entities_of_form(other), self._trained.get(other, Counter())
             if named or trained:
-                known.append((self._fame(named or trained) + 2 * min(trained.total(), 3), other))
+                known.append((self._prominence(named or trained) + 2 * min(trained.total(), 3), other))
         return max(known, default=(0.0, None))
 
-    def _fame(self, entities: Mapping[int, int]) -> float:
+    def _prominence(self, entities: Mapping[int, int]) -> float:
         return max(map(self.kb.prominence.item, (min(entities), next(iter(entities))))) if entities else 0.0
 
 

@@ -16,6 +16,7 @@ from genel.search.requests import Forced, Hypotheses, Request
 _SLACK = 3.0  # for the few titles that a mention most plainly names
 _LIST_SLACK = 7.0  # a listed title may be right though the generator has never heard of it
 _MOST_LOST = 0.95
+_LEAST_LINKED = 0.02  # of a name's links
 # A name is shared out by popularity times these: for a title or a redirect, and for an alias. A label's is 1.
 _OWNER_CLAIM, _ALIAS_CLAIM = 20.0, 0.5
 
@@ -35,12 +36,16 @@ class CandidateSet:
 
     lookup: Lookup
     limited: bool  # to a list that came with the mention
-    candidates: list[dict[int, Candidate]]  # for each of the lookup's readings
+    by_reading: list[dict[int, Candidate]]  # for each of the lookup's readings
     composition: Composition = NOTHING
+
+    @property
+    def surface(self) -> str:
+        return self.lookup.readings[0].surface
 
     def beam_scores(self) -> dict[int, float]:
         """The generator's probability of each entity, for the mention as it was written."""
-        return {entity: min(c.probability, 1.0) for entity, c in self.candidates[0].items() if c.probability}
+        return {entity: min(c.probability, 1.0) for entity, c in self.by_reading[0].items() if c.probability}
 
 
 class CandidateSource(Protocol):
@@ -50,7 +55,7 @@ class CandidateSource(Protocol):
     chunk_tokens: int
 
     def find_candidates(self, chunk: Sequence[Document]) -> list[list[CandidateSet]]:
-        """A candidate_set for each mention of each document."""
+        """A set for each mention of each document."""
 
 
 def empty_sets(document: Document, lexicon: Lexicon) -> list[CandidateSet]:
@@ -61,7 +66,7 @@ def empty_sets(document: Document, lexicon: Lexicon) -> list[CandidateSet]:
 
 @dataclass(frozen=True)
 class Plan:
-    entities: list[int]  # one for each of the request's guides
+    entities: list[int]  # one for each of the request's forced candidates
     request: Request
     ruled_out: set[int]
 
@@ -73,15 +78,15 @@ class Planner:
         self._shares = lru_cache(50_000)(self._share_out)
 
     def plan(self, reading: Reading, candidate_set: CandidateSet, limit: Sequence[str] | None) -> Plan:
-        """Search the trie, guided to what the mention names outright; or score the titles in `limit` alone."""
+        """Search the trie, and score what the mention names outright; or score the titles in `limit` alone."""
         lookup = candidate_set.lookup
         if limit is None:
             composed = candidate_set.composition.best() if reading is lookup.readings[0] else []
             slacks = dict.fromkeys(composed, 0.0) | self._named_outright(reading, lookup)
         else:
             slacks = {entity: _LIST_SLACK for entity in map(self.kb.entity, limit) if entity is not None}
-        guides = [Forced(self._tokens(entity), slack) for entity, slack in slacks.items()]
-        return Plan(list(slacks), Request(guides, free=limit is None), lookup.ruled_out if limit is None else set())
+        forced = [Forced(self._tokens(entity), slack) for entity, slack in slacks.items()]
+        return Plan(list(slacks), Request(forced, free=limit is None), lookup.ruled_out if limit is None else set())
 
     def pool(self, plan: Plan, hypotheses: Hypotheses) -> dict[int, Candidate]:
         """Several names of one entity add up, and a name of several entities is shared out among them."""
@@ -102,12 +107,15 @@ class Planner:
         return candidates
 
     def _named_outright(self, reading: Reading, lookup: Lookup) -> dict[int, float]:
-        """The entities worth a guide, with the slack that each gets."""
+        """The forced candidates, with the slack that each gets."""
         plain = [*_first(reading.named, 2, OWNS), *_first(reading.named, 1, NOT_ALIAS)]
         others = [*_first(reading.named, 6, NOT_ALIAS), *_first(reading.named, 3, Kind.ALIAS)]
         if not lookup.longer and any(self.kb.is_list(entity) for entity in plain[:1]):
             plain += _first(reading.named, 12, NOT_ALIAS)  # the model cannot know that the bare title is no entity
         others += sorted(reading.trained, key=reading.trained.__getitem__, reverse=True)[:4]
+        usual = [entity for entity, (count, _) in reading.linked.items() if count >= _LEAST_LINKED * reading.links[0]]
+        plain += usual[:1]
+        others += usual[1:5]
         plain += _first(reading.inflected, 1, NOT_ALIAS) if not reading.trained else []
         others += _first(reading.inflected, 3, NOT_ALIAS) if not reading.named else []
         if not lookup.longer and sum(reading.trained.values()) < 3:

@@ -37,7 +37,7 @@ def near_forms(form: str, forms: marisa_trie.Trie | Container[str]) -> list[str]
     found: set[str] = set()
     for place in range(len(form) + 1):
         if isinstance(forms, marisa_trie.Trie) and next(forms.iterkeys(form[:place]), None) is None:
-            break  # no edit further right can mend this prefix
+            break  # no edit further right can correct this prefix
         found.update(filter(forms.__contains__, _edits(form[:place], form[place:])))
     return sorted(found - {form})
 

@@ -48,7 +48,7 @@ def compare(
     print_table(report.COLUMNS, report.rows(results))
     if headline := report.headline(results):
         console.print(headline)
-    options.note_small_kb(kb, results["kb"]["entities"])
+    options.note_default_kb(kb, results["kb"]["entities"])
     counts = f"{results['gold']['mentions']:,} mentions, of which {results['gold']['outside_kb']:,} lie outside the KB"
     console.print(f"Scored {counts}; wrote {out / 'report.html'}, results.json and disagreements.csv")
 

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from genel.assets import DEFAULT_KB
 from genel.cli import options
 from genel.cli.display import print_table
 from genel.documents import Document
@@ -19,7 +18,7 @@ lazy from genel.evaluation.spans import score_spans
 lazy from genel.formats import check_apart, read_documents, wic
 lazy from genel.formats.competition import is_submission
 lazy from genel.formats.pairing import ByRow, ByText, read_predictions
-lazy from genel.kb.index import KnowledgeBase
+lazy from genel.inference.default_kb import open_kb
 
 Task = Literal["link", "end-to-end", "tag", "senses"]
 
@@ -72,9 +71,9 @@ def _refuse_errors(errors: Path | None, scored: str) -> None:
 
 
 def _evaluate_links(pairs: list[Pair], kb: Path | None, errors: Path | None, as_json: bool) -> None:
-    index = KnowledgeBase(kb or DEFAULT_KB)
+    index = open_kb(kb)
     scores = score(pairs, index)
-    options.note_small_kb(kb, len(index))
+    options.note_default_kb(kb, len(index))
     if errors:
         kinds = write_mistakes(pairs, index, errors)
         counts = "".join(f", {count:,} {kind}" for kind, count in kinds.most_common())

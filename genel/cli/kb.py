@@ -4,12 +4,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from genel.assets import DEFAULT_KB
 from genel.cli import options
 from genel.cli.display import print_table
 from genel.errors import GenelError
 from genel.kb.titles import fold
 from genel.runtime.progress import console
+lazy from genel.inference.default_kb import open_kb
 lazy from genel.kb.index import INDEX, KnowledgeBase
 lazy from genel.kb.names import Kind
 lazy from trie_build.own import read_entries
@@ -30,7 +30,7 @@ def kb(
         kb, name = Path(name), None
     if add or remove:
         if kb is None:
-            raise GenelError("the small KB in the package cannot be changed; name an index with --kb")
+            raise GenelError("the built-in KB cannot be changed; name an index with --kb")
         entries = read_entries(add) if add else []
         new = update_index(kb, entries, remove or ())
         console.print(
@@ -38,7 +38,7 @@ def kb(
         )
         if name is None:
             return
-    index = KnowledgeBase(kb or DEFAULT_KB)
+    index = open_kb(kb)
     if name is None:
         facts = index.summary()
         print(json.dumps(facts) if as_json else "\n".join(f"{key:<14}{value}" for key, value in facts.items()))

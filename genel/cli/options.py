@@ -13,7 +13,7 @@ from genel.runtime.memory import reuse_memory
 from genel.runtime.progress import console
 lazy from genel.linker import Linker
 
-Kb = Annotated[Path | None, Option(help="An index from `genel build-kb`.", show_default="the small one in the package")]
+Kb = Annotated[Path | None, Option(help="An index from `genel build-kb`.", show_default="the built-in one")]
 Model = Annotated[Path | None, Option(help="A folder from `genel train`.", show_default="the one in the package")]
 Beams = Annotated[int, Option(help="The most prefixes that a mention's search keeps.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
@@ -48,7 +48,7 @@ class LinkerOptions:
         keywords: dict[str, Any] = vars(self) | {"threshold": self.threshold or "open"} | overrides
         reuse_memory()
         linker = Linker.load(ranker=not keywords.pop("no_ranker"), **keywords)
-        note_small_kb(self.kb, len(linker.kb))
+        note_default_kb(self.kb, len(linker.kb))
         return linker
 
 
@@ -67,9 +67,9 @@ def with_linker_options(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def note_small_kb(kb: Path | None, entities: int) -> None:
+def note_default_kb(kb: Path | None, entities: int) -> None:
     if kb is None:
         console.print(
-            f"Using the small built-in KB of {entities:,} entities; any other is NOT_FOUND. "
+            f"Using the built-in KB of {entities:,} entities; any other is NOT_FOUND. "
             "For a full one, run `genel build-kb SOURCE --out kb` and pass `--kb kb`."
         )

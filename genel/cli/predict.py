@@ -57,7 +57,7 @@ def predict(
     documents = 0 if input == STANDARD else source.check()
     group = ProcessGroup(linking.device)
     use_cores()
-    # The small KB lacks most entities, so with it no file's mentions are all linkable.
+    # The built-in KB lacks many entities, so with it no file's mentions are all linkable.
     is_competition = isinstance(source, Source) and source.format == "csv"
     threshold = linking.threshold or ("linkable" if is_competition and linking.kb else "open")
     linker = linking.load(threshold=threshold, device=group.device, system=system, baselines=baselines, popular=popular)

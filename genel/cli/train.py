@@ -8,11 +8,14 @@ from genel.errors import GenelError
 from genel.runtime.extras import needing
 from genel.runtime.memory import reuse_memory
 from genel.runtime.processes import exit_group, use_cores
+lazy from genel.kb.index import KnowledgeBase
+lazy from genel.training.recipe import read_recipe
+lazy from genel.training.tasks import linking, senses, tagging
 
 
 def train(
     recipe: Annotated[
-        Path, Argument(help="A recipe: a file, or aida, aida-gpu, entities, keyphrases, senses, baselines.")
+        Path, Argument(help="A recipe: a file, or links, aida, aida-gpu, entities, keyphrases, senses, baselines.")
     ],
     data: Annotated[Path, Option(help="Labelled documents, or a Word-in-Context .data.txt.")],
     out: Annotated[Path, Option(help="The folder for the model. A killed run resumes from it.")],
@@ -22,15 +25,12 @@ def train(
     split: options.Split = None,
 ) -> None:
     """Train a linker, a tagger or a judge of senses."""
-    from genel.kb.index import KnowledgeBase
-    from genel.training.recipe import read_recipe
-
     settings = read_recipe(recipe)
     if settings.task in ("link", "baselines") and kb is None:
         raise GenelError("training a linker needs --kb, an index from `genel build-kb`")
+    if settings.task != "link" and (links or start_from):
+        raise GenelError(f"--links and --from are for a linker, and this recipe's task is {settings.task}")
     index = kb and KnowledgeBase(kb)
-    from genel.training.tasks import linking, senses, tagging
-
     reuse_memory()
     use_cores()
     if settings.task == "tag":

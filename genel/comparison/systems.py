@@ -55,10 +55,10 @@ def _run(name: str, documents: Sequence[Document], options: Mapping[str, Any]) -
 
         def link(chunk: list[Document]) -> tuple[list[Link], list[Link], float, float]:
             start = time.perf_counter()
-            pairs = list(zip(chunk, linker.candidate_source.find_candidates(chunk)))
-            plain = [link for pair in pairs for link in linker.decide(*pair, ranked=False)]
+            sets = linker.candidate_source.find_candidates(chunk)
+            plain = [link for links in linker.decide(chunk, sets, ranked=False) for link in links]
             middle = time.perf_counter()
-            ranked = [link for pair in pairs for link in linker.decide(*pair, ranked=True)]
+            ranked = [link for links in linker.decide(chunk, sets, ranked=True) for link in links]
             return ranked, plain, middle - start, time.perf_counter() - start
 
         start = time.perf_counter()

@@ -11,7 +11,7 @@ from genel.errors import GenelError
 from genel.formats import kilt
 from genel.formats.competition import is_submission, read_submission
 from genel.formats.predictions import LEFT_OUT, Answer, Prediction, answer_of, read_predicted
-from genel.kb.titles import fold, label_of, spellings
+from genel.kb.titles import fold, spellings, unqualified
 
 type Predictions = ByText | ByLine | ByRow
 type Paired = Iterator[tuple[Document, list[Answer]]]  # an answer for each of the document's mentions
@@ -209,7 +209,7 @@ def _window(document: Document, mention: Mention) -> tuple[int, ...]:
 
 
 def _name(reference: str) -> str:
-    return label_of(spellings(reference)[1])
+    return unqualified(spellings(reference)[1])
 
 
 def _starts(reference: str) -> set[str]:

@@ -20,7 +20,7 @@ _MAX_QUERIES = 256  # of a window, beyond which it is encoded again
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Task:
     window: Window
     asked: list[tuple[CandidateSet, Plan]]  # for each query
 
@@ -38,11 +38,11 @@ class CandidateGenerator:
         self.batch_tokens = 2 * self.chunk_tokens * Settings.beams // max(settings.beams, Settings.beams)
 
     def find_candidates(self, chunk: Sequence[Document]) -> list[list[CandidateSet]]:
-        """A candidate_set for each mention of each document."""
+        """A set for each mention of each document."""
         candidate_sets = list(map(self._open, chunk))
-        jobs = (job for pair in zip(chunk, candidate_sets) for job in self._jobs(*pair))
-        for batch in batched(jobs, _Job.cost, self.batch_tokens):
-            self._run(sorted(batch, key=lambda job: len(job.window.tokens)))
+        tasks = (task for pair in zip(chunk, candidate_sets) for task in self._tasks(*pair))
+        for batch in batched(tasks, _Task.cost, self.batch_tokens):
+            self._run(sorted(batch, key=lambda task: len(task.window.tokens)))
         return candidate_sets
 
     def _open(self, document: Document) -> list[CandidateSet]:
@@ -53,7 +53,7 @@ class CandidateGenerator:
             for mention, candidate_set in pairs
         ]
 
-    def _jobs(self, document: Document, candidate_sets: list[CandidateSet]) -> Iterator[_Job]:
+    def _tasks(self, document: Document, candidate_sets: list[CandidateSet]) -> Iterator[_Task]:
         """The document's windows, with a query for each reading of each mention."""
         vocabulary = self.generator.vocabulary
         plans: dict[tuple[object, ...], list[Plan]] = {}
@@ -62,32 +62,32 @@ class CandidateGenerator:
                 queries, asked = [], []
                 for query in window.queries[first : first + _MAX_QUERIES]:
                     candidate_set, limit = candidate_sets[query.mention], document.mentions[query.mention].candidates
-                    written, *mended = readings = candidate_set.lookup.readings
+                    written, *corrected = readings = candidate_set.lookup.readings
                     if (key := (written.surface, None if limit is None else tuple(limit))) not in plans:
                         plans[key] = [self.planner.plan(reading, candidate_set, limit) for reading in readings]
                     queries.append(query)
-                    for reading in mended:
+                    for reading in corrected:
                         queries.append(replace(query, prompt=encode_prompts([reading.surface], vocabulary)[0]))
                     asked += [(candidate_set, plan) for plan in plans[key]]
-                yield _Job(replace(window, queries=queries), asked)
+                yield _Task(replace(window, queries=queries), asked)
 
-    def _run(self, jobs: Sequence[_Job]) -> None:
-        """Search, and fill in the candidate_sets. A batch that the GPU cannot hold is halved, and so are later ones."""
-        windows, asked = [job.window for job in jobs], [pair for job in jobs for pair in job.asked]
+    def _run(self, tasks: Sequence[_Task]) -> None:
+        """Search, and fill in the sets. A batch that the GPU cannot hold is halved, and so are later ones."""
+        windows, asked = [task.window for task in tasks], [pair for task in tasks for pair in task.asked]
         requests, eos = [plan.request for _, plan in asked], self.generator.vocabulary.eos
         try:
             results = search(self.generator.bart, self.trie, eos, windows, requests, self.settings)
         except torch.OutOfMemoryError:
-            if len(jobs) == 1:
+            if len(tasks) == 1:
                 raise
         else:
             pooled = {}  # by identity, since repeated mentions can share their hypotheses
             for (candidate_set, plan), hypotheses in zip(asked, results):
                 if id(hypotheses) not in pooled:
                     pooled[id(hypotheses)] = self.planner.pool(plan, hypotheses)
-                candidate_set.candidates.append(pooled[id(hypotheses)])
+                candidate_set.by_reading.append(pooled[id(hypotheses)])
             return
         # Outside the handler, whose traceback would keep the failed batch's tensors alive.
-        self.batch_tokens = min(self.batch_tokens, sum(map(_Job.cost, jobs)) // 2)
-        self._run(jobs[: len(jobs) // 2])
-        self._run(jobs[len(jobs) // 2 :])
+        self.batch_tokens = min(self.batch_tokens, sum(map(_Task.cost, tasks)) // 2)
+        self._run(tasks[: len(tasks) // 2])
+        self._run(tasks[len(tasks) // 2 :])

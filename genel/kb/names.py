@@ -21,7 +21,7 @@ class Kind(IntFlag):
     LABEL = 4
     ALIAS = 8
     # Among the forms only:
-    STEM = 16  # the title up to a comma
+    BASE = 16  # the title up to a comma
     FIRST_WORD = 32
     LAST_WORD = 64
 

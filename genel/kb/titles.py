@@ -56,14 +56,14 @@ def capitalised(name: str) -> str:
     return name[:1].upper() + name[1:]
 
 
-def label_of(title: str) -> str:
+def unqualified(title: str) -> str:
     """`Python (genus)` gives `Python`."""
     return (title.rpartition(" (")[0] or title) if title.endswith(")") else title
 
 
-def stem_of(title: str) -> str:
-    """The label without a place after a comma: `Columbus, Ohio` gives `Columbus`."""
-    return label_of(title).partition(", ")[0] or title
+def base_name(title: str) -> str:
+    """Without a qualifier, or a place after a comma: `Columbus, Ohio` gives `Columbus`."""
+    return unqualified(title).partition(", ")[0] or title
 
 
 def fold(name: str) -> str:

@@ -1,5 +1,6 @@
-"""Finds the titles that can be put together from a document's words."""
+"""What a word is, and the titles that can be put together from a document's words."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,14 +11,25 @@ import numpy as np
 from genel.kb.titles import NOT_ALPHANUMERIC, fold
 
 WIDTH = 7  # of a title's words, the rarest are kept
-_MINOR = frozenset(("a", "an", "and", "at", "by", "for", "in", "of", "on", "s", "the", "to"))
+WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")  # letters and digits, with any combining accents
+_JOINED = re.compile(rf"{WORD.pattern}(?:[.'’]{WORD.pattern})*")
+STOP_WORDS = frozenset(("a", "an", "and", "at", "by", "for", "in", "of", "on", "s", "the", "to"))
+
+
+@lru_cache(20_000)
+def words_of(text: str) -> tuple[str, ...]:
+    """Folded. `U.S.` and `O'Hara` are one word each."""
+    return tuple(map(fold, _JOINED.findall(text)))
 
 
 @lru_cache(50_000)
 def key_words(text: str) -> tuple[str, ...]:
-    """Folded, with no dots or plural `s`, and without the minor ones: `Deserts of the U.S.` gives desert, us."""
+    """Folded, with no dots or plural `s`, and without stop words: `Deserts of the U.S.` gives desert, us.
+
+    Indexes and models store these, so a change here needs a new version of both formats.
+    """
     words = (fold(word) for word in NOT_ALPHANUMERIC.split(text.replace(".", "")) if word)
-    return tuple(word.removesuffix("s") if len(word) > 3 else word for word in words if word not in _MINOR)
+    return tuple(word.removesuffix("s") if len(word) > 3 else word for word in words if word not in STOP_WORDS)
 
 
 @dataclass(frozen=True)

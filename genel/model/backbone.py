@@ -37,12 +37,12 @@ _POSITION_OFFSET = 2  # neither model uses its first two position vectors
 
 
 def load_backbone(backbone: str, condense_after: int = 0, without_cross_attention: Sequence[int] = ()) -> Bart:
-    """The checkpoint in float32, with marks and hints of zero: by default it computes what transformers computes."""
+    """The checkpoint in float32, with zero marks and span embeddings: by default it computes as transformers does."""
     shape, weights = _read_bart(*_download(backbone, ("bart",)))
     if not set(without_cross_attention) < set(range(1, shape.decoder_layers + 1)):
         raise GenelError(f"without_cross_attention: name some, not all, of the layers 1 to {shape.decoder_layers}")
     unused = tuple(f"decoder.layers.{number - 1}.{part}." for number in without_cross_attention for part in _CROSS)
-    shape = replace(_condensing(shape, condense_after), without_cross_attention=without_cross_attention)
+    shape = replace(_pooling(shape, condense_after), without_cross_attention=without_cross_attention)
     return assemble(Bart, shape, {name: tensor for name, tensor in weights.items() if not name.startswith(unused)})
 
 
@@ -56,10 +56,10 @@ def load_encoder(backbone: str, condense_after: int = 0) -> Encoder:
     config, theirs = _download(backbone, ("bart", "roberta"))
     shape, weights = (_read_bart if config.model_type == "bart" else _read_roberta)(config, theirs)
     own = {name: tensor for name, tensor in weights.items() if name.startswith(("embedding", "encoder", "marks"))}
-    return assemble(Encoder, replace(_condensing(shape, condense_after), decoder_layers=0), own)
+    return assemble(Encoder, replace(_pooling(shape, condense_after), decoder_layers=0), own)
 
 
-def _condensing(shape: Shape, after: int) -> Shape:
+def _pooling(shape: Shape, after: int) -> Shape:
     if after > shape.encoder_layers:
         raise GenelError(f"condense_after: the backbone's encoder has only {shape.encoder_layers} layers")
     return replace(shape, condense_after=after)

@@ -1,4 +1,4 @@
-"""BART's forward pass on packed sequences, with a mark on mentions and a hint of the span for the decoder."""
+"""BART's forward pass on packed sequences, with a mark on mentions and an embedding of the span for the decoder."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -31,7 +31,7 @@ class Shape:
     decoder_layers: int = 0
     decoder_heads: int = 0
     decoder_inner: int = 0
-    condense_after: int = 0  # encoder layers; 0 never condenses
+    condense_after: int = 0  # encoder layers; 0 never pools
     without_cross_attention: Sequence[int] = ()  # decoder layers, counted from 1
 
 
@@ -120,7 +120,7 @@ class Encoder(nn.Module):
         return torch.from_numpy(np.asarray(values, np.int64)).to(self.device, non_blocking=True)
 
     def read(self, windows: Sequence[Window], divide: Divide | None = None) -> Encoded:
-        """Windows are condensed around their mentions, or as `divide` says."""
+        """Tokens are pooled around their mentions, or as `divide` says."""
         lengths = [len(window.tokens) for window in windows]
         layout, rows = self._lay_out(lengths), np.arange(sum(lengths))
         tokens = self.tensor(np.concatenate([window.tokens for window in windows]))
@@ -164,7 +164,7 @@ class Bart(Encoder):
             if number in shape.without_cross_attention:
                 del layer.cross_q, layer.cross_kv, layer.cross_out
         self.head = nn.Linear(shape.width, shape.vocabulary)
-        self.hint = nn.Linear(shape.width, shape.width)
+        self.hint = nn.Linear(shape.width, shape.width)  # makes the span embedding; stored weights have this name
 
     def encode(self, windows: Sequence[Window]) -> Memory:
         """One pass over each window, whose cross-attention keys then serve all its queries and their beams."""
@@ -214,7 +214,7 @@ class Bart(Encoder):
         states = self.decode(
             self.tensor(tokens),
             self.tensor(positions),
-            # A prompt gets the hint at its last token only, so that mentions with the same words can share the rest.
+            # Only a prompt's last token gets the span embedding, so that a mention's repeats can share the rest.
             memory.span_embeddings.index_select(0, self.tensor(query)) * self.tensor(writing)[:, None],
             memory,
             np.bincount(window_of[query], minlength=len(windows)).tolist(),

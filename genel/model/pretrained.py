@@ -6,7 +6,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from genel import __version__
-from genel.model.saved import MODEL, SavedModel
+from genel.model.saved import SavedModel
+from genel.model.store import MODEL
 from genel.runtime.threads import limit_threads_after_fork
 from genel.storage.hub import repository_of, upload
 

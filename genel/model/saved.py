@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -18,12 +19,12 @@ from genel.kb.vocabulary import Vocabulary
 from genel.model.backbone import M, assemble, convert, load_encoder, load_for, merge
 from genel.model.bart import Bart, Encoder, Shape
 from genel.model.precision import Precision
+from genel.model.store import MODEL
 from genel.storage.cache import cache_folder
 from genel.storage.checksums import checksum, digest
 from genel.storage.hub import locate
 from genel.storage.store import Store
 
-MODEL = Store("model", version=4, command="genel train")
 _CACHE = Store("cache", version=1, command="genel predict")
 _CACHE_ENTRIES = 8
 
@@ -46,14 +47,14 @@ class SavedModel:
     def __init__(self, source: str | Path, task: str = "link") -> None:
         """`source` is a folder, or a Hugging Face repository that holds one."""
         self.folder = locate(source, MODEL)
-        self.manifest, self._files = MODEL.open(self.folder)
+        self.manifest, self.files = MODEL.open(self.folder)
         self.backbone: str = self.manifest["recipe"]["backbone"]
         self.window: int = self.manifest["recipe"]["window"]
         if (own := self.manifest["recipe"].get("task", "link")) != task:
             raise GenelError(f"{source}: is a model for the task {own}, not {task}")
 
     def read(self, name: str) -> Any:
-        path = self._files / f"{name}.json"
+        path = self.files / f"{name}.json"
         try:
             return json.loads(path.read_bytes())
         except ValueError:
@@ -79,7 +80,7 @@ class SavedModel:
         head.requires_grad_(False)
 
     def weights(self) -> dict[str, torch.Tensor]:
-        path = self._files / "weights.safetensors"
+        path = self.files / "weights.safetensors"
         if checksum(path) != self.manifest["weights_sha256"]:
             raise GenelError(f"{path}: damaged; copy it again")
         return load_file(path)
@@ -89,7 +90,7 @@ class SavedModel:
             return
         with MODEL.writing(folder, dict(self.manifest)) as files:
             for name in self.manifest["files"]:
-                shutil.copyfile(self._files / name, files / name)
+                shutil.copyfile(self.files / name, files / name)
 
     def _merged(self, kind: type[Encoder], precision: Precision) -> _Parts:
         vocabulary = Vocabulary.of_backbone(self.backbone)
@@ -107,13 +108,21 @@ class SavedModel:
         )
 
 
-def save_model(folder: Path, manifest: dict[str, Any], weights: dict[str, torch.Tensor], **tables: object) -> None:
-    """Weights are stored in half precision, and each of `tables` as JSON."""
+def save_model(
+    folder: Path,
+    manifest: dict[str, Any],
+    weights: dict[str, torch.Tensor],
+    write_more: Callable[[Path], None] | None,
+    **tables: object,
+) -> None:
+    """Weights are stored in half precision, and each of `tables` as JSON. `write_more` may add files of its own."""
     with MODEL.writing(folder, manifest) as files:
         write_tensors({name: tensor.half() for name, tensor in weights.items()}, files / "weights.safetensors")
         manifest["weights_sha256"] = checksum(files / "weights.safetensors")
         for name, table in tables.items():
             (files / f"{name}.json").write_bytes(json.dumps(table, ensure_ascii=False).encode())
+        if write_more:
+            write_more(files)
 
 
 def write_tensors(tensors: dict[str, torch.Tensor], path: Path) -> None:

@@ -1,1 +1,1 @@
-"""From names to entities: candidates, the evidence for each, the ranker and the thresholds."""
+"""From candidates to probabilities: their features, and the ranker."""

@@ -28,7 +28,7 @@ class _Beams:
     """Live prefixes, in the order of their queries."""
 
     query: Tensor  # [beams]
-    node: Tensor  # [beams]; a dead end for one that only forced follow
+    node: Tensor  # [beams]; a dead end for one that only forced candidates follow
     score: Tensor  # [beams]
     frontier: Frontier  # their last tokens, which the decoder has yet to see
     children: int  # of their nodes
@@ -46,7 +46,7 @@ class _Steps:
 
 
 class _Forced:
-    """Every tensor but `tokens` is [forced]."""
+    """Every tensor but `tokens` is [forced candidates]."""
 
     def __init__(self, requests: Sequence[Request], model: Bart) -> None:
         forced = [title for request in requests for title in request.forced]

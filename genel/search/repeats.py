@@ -12,7 +12,7 @@ from genel.search.requests import Request
 def find_leaders(
     windows: Sequence[Window], requests: Sequence[Request], span_embeddings: Tensor, likeness: float
 ) -> list[int]:
-    """For each query, the first of its window with the same prompt, the same request object and a like hint."""
+    """For each query, the first of its window with the same prompt and request object, and a like span embedding."""
     directions = normalize(span_embeddings.float()).cpu().numpy()
     leaders: list[int] = []
     for window in windows:

@@ -5,12 +5,12 @@ import unicodedata
 
 from genel.documents import Document, Mention
 from genel.errors import GenelError
+from genel.kb.words import WORD
 from genel.runtime.extras import needing
 
 with needing("senses"):
     from simplemma import lemmatize
 
-_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
 _FUNCTION_WORDS = re.compile(
     "an?|the|this|that|these|those|some|any|no|not|all|each|every|both|such|other|more|most|very|too|also|just|only"
     "|i|me|my|you|your|he|him|his|she|her|it|its|we|us|our|they|them|their|\\w+sel(f|ves)"
@@ -30,7 +30,7 @@ _PRESENT = dict(pair.split(":") for pair in _PASTS.split())
 
 def find_use(word: str, sentence: str) -> Document:
     """The sentence, with the word's first use as its mention. The very spelling is preferred to an inflection."""
-    wanted, tokens = _WORD.findall(word), list(_WORD.finditer(sentence))
+    wanted, tokens = WORD.findall(word), list(WORD.finditer(sentence))
     runs = [tokens[first : first + len(wanted)] for first in range(len(tokens) - len(wanted) + 1)] if wanted else []
     for forms in (lambda token: {_plain(token)}, _forms):
         for run in runs:
@@ -51,7 +51,7 @@ def shared_words(first: str, second: str) -> list[str]:
 
 
 def _content_words(sentence: str) -> list[str]:
-    return [token for token in _WORD.findall(sentence) if not _FUNCTION_WORDS.fullmatch(_plain(token))]
+    return [token for token in WORD.findall(sentence) if not _FUNCTION_WORDS.fullmatch(_plain(token))]
 
 
 def _plain(token: str) -> str:

@@ -115,15 +115,21 @@ class Store:
                 if before == (self.holds(folder) and self._read_manifest(folder)):
                     raise
 
-    def open_or_build(self, folder: Path, build: Callable[[Path], None]) -> tuple[dict[str, Any], Path]:
-        """Of several processes that find a cache missing or damaged, one fills it with `build` and the others wait."""
+    def open_or_build(
+        self, folder: Path, build: Callable[[Path], dict[str, Any] | None]
+    ) -> tuple[dict[str, Any], Path]:
+        """Of several processes that find a cache missing or damaged, one fills it with `build` and the others wait.
+
+        What `build` returns goes into the manifest.
+        """
         with suppress(GenelError):
             return self.open(folder)
         with FileLock(folder.with_suffix(".lock")):
             with suppress(GenelError):
                 return self.open(folder)
-            with self.writing(folder, {}) as files:
-                build(files)
+            manifest: dict[str, Any] = {}
+            with self.writing(folder, manifest) as files:
+                manifest.update(build(files) or {})
         return self.open(folder)
 
     def _write_manifest(self, folder: Path, manifest: dict[str, Any]) -> None:

@@ -16,7 +16,7 @@ _DOUBT = -7.0  # the log odds of lying in a mention, from which a word keeps a r
 
 
 class TaggingNetwork(nn.Module):
-    """Where the encoder condenses, a *gate* first guesses which words may lie in a mention. The others share rows."""
+    """Where the encoder pools tokens, a *gate* first guesses which words may lie in a mention. Others share rows."""
 
     def __init__(self, body: Encoder, types: int, features: int) -> None:
         super().__init__()

@@ -9,9 +9,10 @@ from itertools import chain
 import numpy as np
 
 from genel.kb.vocabulary import Vocabulary
+from genel.kb.words import WORD
 from genel.model.windows import Cuts, Window, frame
 
-_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+|[^\s\ufeff]")
+_WORD_OR_SYMBOL = re.compile(rf"{WORD.pattern}|[^\s\ufeff]")
 _OPENERS = '([{"“‘_*'
 _MAX_WORD = 12  # tokens that the encoder sees
 _SHOUTED = 1  # the mark on a word in capitals, which the encoder gets in title case: capitals tokenize badly
@@ -40,7 +41,7 @@ def split_words(text: str) -> list[Word]:
     """Runs of letters and digits, and each other character that is no space."""
     words: list[Word] = []
     end = 0
-    for found in _WORD.finditer(text):
+    for found in _WORD_OR_SYMBOL.finditer(text):
         start, word = found.start(), found[0]
         if start > end:
             gap = "\n" if "\n" in text[end:start] and words else " "

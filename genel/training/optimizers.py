@@ -9,7 +9,7 @@ from torch.optim import AdamW, Optimizer
 
 from genel.training.recipe import Recipe
 
-_HINT_RATE = 0.05  # of the learning rate, at which the span's projection diverges
+_SPAN_RATE = 0.05  # of the learning rate, at which the span's projection diverges
 _MOMENTUM = 0.9
 _QUINTIC, _ITERATIONS = (3.4445, -4.775, 2.0315), 5  # of Jordan et al. 2024
 
@@ -20,7 +20,7 @@ def make_optimizer(parameters: Mapping[str, Tensor], recipe: Recipe) -> Optimize
     rest = {name: tensor for name, tensor in parameters.items() if name not in matrices}
     groups = [
         {"params": [tensor for name, tensor in rest.items() if name.startswith("hint") == hint], "share": share}
-        for hint, share in ((False, 1.0), (True, _HINT_RATE if recipe.lora_rank else 1.0))
+        for hint, share in ((False, 1.0), (True, _SPAN_RATE if recipe.lora_rank else 1.0))
     ]
     adam = AdamW(groups, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True)
     if not matrices:

@@ -20,7 +20,10 @@ _KEYS_OF_TASK = {
     "baselines": {"reranker"},
 }
 # Checkpoints are known by a digest of the recipe, in which these keys of format version 1 stand after the named ones.
-_RETIRED = {"epochs": {"kb_examples": 0, "swap_rate": 0.0}, "held_out": {"closing_epochs": 0, "contested_examples": 0}}
+_RETIRED: dict[str, dict[str, float]] = {
+    "epochs": {"kb_examples": 0, "swap_rate": 0.0},
+    "held_out": {"closing_epochs": 0, "contested_examples": 0},
+}
 
 
 class Recipe(BaseModel):
@@ -74,7 +77,8 @@ class Recipe(BaseModel):
 
     def identity(self) -> dict[str, Any]:
         """What a checkpoint is known by."""
-        return {**({key: value} | _RETIRED.get(key, {})) for key, value in self.stored().items()}
+        parts = ({key: value} | _RETIRED.get(key, {}) for key, value in self.stored().items())
+        return {key: value for part in parts for key, value in part.items()}
 
 
 def read_recipe(path: Path) -> Recipe:

@@ -1,7 +1,7 @@
 """What every training run sets up: the accelerator, the lock on the model's folder, and the run's identity."""
 
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +14,8 @@ from genel.errors import GenelError
 from genel.model.backbone import LINEAR_LAYERS
 from genel.model.bart import Encoder
 from genel.model.precision import choose_device, fast_bfloat16
-from genel.model.saved import MODEL, save_model
+from genel.model.saved import save_model
+from genel.model.store import MODEL
 from genel.runtime.progress import console
 from genel.storage.checksums import checksum, digest
 from genel.training.loop import Batches, Trainer
@@ -40,7 +41,7 @@ class Run:
         self._checkpoints.append(checkpoint := self.out / f"checkpoint-{stage}")
         self.trainer.fit(examples, held_out, rate, checkpoint, self.identity)
 
-    def save(self, **tables: object) -> None:
+    def save(self, write_more: Callable[[Path], None] | None = None, **tables: object) -> None:
         """A task's own layers are stored exactly, apart from the weights that go over the backbone."""
         weights: dict[str, Tensor] = {}
         head = {}
@@ -49,7 +50,7 @@ class Run:
                 head[name.removeprefix("task.")] = tensor.tolist()
             else:
                 weights[name.removeprefix("body.")] = tensor
-        save_model(self.out, self.manifest, weights, **tables, **({"head": head} if head else {}))
+        save_model(self.out, self.manifest, weights, write_more, **tables, **({"head": head} if head else {}))
         for checkpoint in self._checkpoints:
             shutil.rmtree(checkpoint, ignore_errors=True)
         console.print(f"Wrote the model to {self.out}")

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from genel.candidates.lookup import Lexicon
-from genel.candidates.people import other_forms
 from genel.candidates.spelling import inflections, near_forms, respell
 from genel.kb.titles import fold
 from genel.training.augment.noise import typo
@@ -36,29 +35,6 @@ def test_respelling_undoes_a_typo(name, seed):
 @pytest.mark.parametrize(("surface", "form"), [("cities", "city"), ("the Hague", "hague"), ("Acme Corp.", "acme")])
 def test_inflections(surface, form):
     assert form in inflections(surface)
-
-
-@pytest.mark.parametrize(
-    ("surface", "form"),
-    [
-        ("Dan Rivers", "danielrivers"),
-        ("Robert O'Hara", "bobohara"),
-        ("Bob Lee", "bobklee"),
-        ("Ann Mary Lee", None),
-        ("Susan Mary Lee", "susanlee"),
-        ("Ted K. Lee", "edwardklee"),
-        ("Bill of Rights", None),
-        ("bill payment", None),
-    ],
-)
-def test_other_forms_of_a_persons_name(surface, form):
-    forms = other_forms(surface)
-    assert form in forms if form else forms == []
-    assert fold(surface) not in forms
-
-
-def test_a_short_given_name_reaches_the_long_one(kb):
-    assert kb.entity("Michael Jordan") in Lexicon(kb, {}).read("Mike Jordan").inflected
 
 
 def test_short_names_lean_on_longer_ones_even_with_typos(kb):
@@ -91,11 +67,11 @@ def test_an_acronym_leans_on_the_name_that_spells_it_out(kb, text, longer):
 
 
 @pytest.mark.parametrize(
-    ("surface", "form", "mended"),
+    ("surface", "form", "corrected"),
     [("Pete Pan", "peterpan", "Peter Pan"), ("CAIR", "cairo", None), ("Henry I", "henry", None)],
 )
-def test_respelling_keeps_spaces_acronyms_and_initials(surface, form, mended):
-    assert respell(surface, form) == mended
+def test_respelling_keeps_spaces_acronyms_and_initials(surface, form, corrected):
+    assert respell(surface, form) == corrected
 
 
 @pytest.mark.parametrize(("surface", "spellings"), [("Soria", ["Soria"]), ("Syira", ["Syira", "Syria"])])
@@ -104,3 +80,9 @@ def test_an_obscure_title_is_no_typo_for_a_famous_one(build, surface, spellings)
     kb = build({"wiki_items.csv": f"item_id,wikipedia_title,popularity\n1,Syria,9000000\n2,Soria,1\n{rows}"})
     lookup = Lexicon(kb, {}).look_up(world.document(f"She was born in [{surface}|] ."))[surface]
     assert [reading.surface for reading in lookup.readings] == spellings
+
+
+@pytest.mark.parametrize(("count", "spellings"), [(1, ["Texes", "Texas"]), (2, ["Texes"])])
+def test_a_name_that_editors_use_is_no_typo(kb, count, spellings):
+    lexicon = Lexicon(kb, {}, world.anchors([("Texes", "Earth", count)]))
+    assert [reading.surface for reading in lexicon.look_up(world.document("[Texes|]"))["Texes"].readings] == spellings

@@ -1,4 +1,4 @@
-"""Lanes, processes, resumption and pickling, none of which may change a result."""
+"""Threads, processes, resumption and pickling, none of which may change a result."""
 
 import pickle
 from concurrent.futures import ProcessPoolExecutor

@@ -45,7 +45,7 @@ def test_urls_and_redirects_lead_to_the_entity(kb, spelling):
 
 def test_entities_of_a_form_come_best_known_first(kb):
     assert list(named(kb, "python")) == ["Python (programming language)", "Python (genus)", "Python"]
-    assert named(kb, "paris") == {"Paris": Kind.TITLE | Kind.LABEL, "Paris, Texas": Kind.LABEL | Kind.STEM}
+    assert named(kb, "paris") == {"Paris": Kind.TITLE | Kind.LABEL, "Paris, Texas": Kind.LABEL | Kind.BASE}
 
 
 def test_titles_are_found_by_their_first_or_last_word(kb):
@@ -87,7 +87,7 @@ def test_page_ids_are_kept_but_for_that_of_a_redirect(build, kb):
 def test_a_list_of_titles(build):
     kb = build(["\ufeffNew_York_City\r", "", "Python (genus)", "New York City"])
     assert [kb.title(entity) for entity in range(len(kb))] == ["New York City", "Python (genus)"]
-    assert named(kb, "python") == {"Python (genus)": Kind.LABEL | Kind.STEM}
+    assert named(kb, "python") == {"Python (genus)": Kind.LABEL | Kind.BASE}
 
 
 def test_compressed_tables_give_the_same_index(kb, backbone, tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genel.kb.titles import label_of, tidy
+from genel.kb.titles import tidy, unqualified
 from genel.kb.vocabulary import key_of, tokens_of
 
 titles = st.lists(st.text("ab é(),'_😀<s>/", min_size=1, max_size=9).map(tidy).filter(bool), min_size=1, max_size=25)
@@ -27,7 +27,7 @@ def test_child_arrays_equal_the_marisa_trie_and_a_dict(build, vocabulary, titles
     kb = build(titles)
     meanings = {}
     for title in titles:
-        for tokens in vocabulary.encode_names([title, label_of(title)]):  # whole, where the build goes word by word
+        for tokens in vocabulary.encode_names([title, unqualified(title)]):  # whole, where the build goes word by word
             meanings.setdefault((*tokens, vocabulary.eos), set()).add(title)
     names = sorted(meanings)
     trie = kb.trie

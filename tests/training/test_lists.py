@@ -6,12 +6,13 @@ import pytest
 import world
 
 from genel.candidates.lookup import Lexicon
-from genel.ranking.evidence import FEATURES, OF_LIST, Features
+from genel.ranking.features import Features
 from genel.ranking.ranker import Ranker
 from genel.training.corpora.gold import count_labels
-from genel.training.ranker.fitting import answers, fit_ranker
+from genel.training.ranker.conditions import Condition
+from genel.training.ranker.fitting import fit_ranker
 from genel.training.ranker.lists import Lister
-from genel.training.ranker.samples import Sample
+from genel.training.ranker.samples import Samples
 
 CORPUS = [world.document("[Paris|Paris, Texas] and [Paris|Paris, Texas]"), world.document("[Paris|Earth]")]
 
@@ -44,31 +45,34 @@ def test_no_list_has_an_entity_that_the_kb_hides(kb):
     assert not any("France" in first for first, _ in lists(kb.without([kb.entity("France")]), [[], []]))
 
 
-def samples(count, limited):
+def samples(count, limited, size=2):
     """With no list the entity that has the mention's name is right, and with a list the other one."""
-    features = np.zeros((2, len(FEATURES)), np.float32)
-    features[0, list(FEATURES).index("same_title")] = 1
-    condition, golds = "close lists" if limited else "clean", range(0, 2 * count, 2)
-    return [Sample(condition, Features([e, e + 1], features, limited), {}, e + limited, True) for e in golds]
+    values = np.tile(np.float32([[1, 0], [0, 0]][:size]).reshape(-1, 2), (count, 1))
+    groups, sizes = {"same_title": "matching", "list_size": "lists"}, np.full(count, size)
+    features = Features(groups, values, np.arange(size * count), sizes, np.full(count, limited))
+    return Samples(features, np.arange(0, 2 * count, 2) + limited, [{}] * count)
+
+
+def fit(free, listed=0):
+    counts = {"clean": free, "listed": listed}
+    return fit_ranker([(Condition("", k, 1.0, []), samples(n, k == "listed")) for k, n in counts.items() if n], 0)
 
 
 @pytest.fixture(scope="module")
 def ranker():
-    return fit_ranker(samples(200, False) + samples(2000, True), 0)
+    return fit(200, 2000)
 
 
 def test_lists_teach_the_ranker_nothing_about_other_mentions(ranker):
-    plain = fit_ranker(samples(200, False), 0)
-    assert plain.for_lists is None and not OF_LIST.keys() & plain.features
+    plain = fit(200)
+    assert (plain.for_lists, plain.features) == (None, ["same_title"])
     assert replace(ranker, for_lists=None).to_json() == plain.to_json()
 
 
 def test_each_mention_of_a_batch_is_judged_by_whether_it_has_a_list(ranker):
-    empty = replace(samples(1, True)[0], evidence=Features([], np.zeros((0, len(FEATURES)), np.float32), True))
-    mixed = [*samples(1, True), empty, *samples(2, False), *samples(1, True)]
-    assert answers(mixed, Ranker.from_json(ranker.to_json()))[1].tolist() == [True, False, True, True, True]
+    mixed = Samples.join([samples(1, True), samples(1, True, size=0), samples(2, False), samples(1, True)])
+    assert mixed.answers(Ranker.from_json(ranker.to_json()))[1].tolist() == [True, False, True, True, True]
 
 
 def test_a_few_lists_do_not_overturn_the_ranker():
-    ranker = fit_ranker(samples(200, False) + samples(3, True), 0)
-    assert not answers(samples(1, True), ranker)[1].any()
+    assert not samples(1, True).answers(fit(200, 3))[1].any()

@@ -8,7 +8,8 @@ from accelerate.state import AcceleratorState
 from safetensors.torch import load_file
 
 from genel import GenelError, Linker
-from genel.model.saved import MODEL, SavedModel
+from genel.model.saved import SavedModel
+from genel.model.store import MODEL
 from genel.storage.checksums import checksum
 from genel.training.corpora.gold import read_gold
 from genel.training.loop import Trainer

@@ -102,8 +102,11 @@ class Links:
         return Anchors.of_table(self.table)
 
     def anchors_without(self, documents: Sequence[Document]) -> Anchors:
-        """The counts less these documents' links, whose answers they would otherwise give away."""
-        rows = [{"name": d.surface(m), "title": m.title, "count": -1} for d in documents for m in d.mentions]
+        """The counts less these documents' links, whose answers they would otherwise give away.
+
+        The counts are of whole pages, whose tables and boxes repeat the text's links, so each is taken out twice.
+        """
+        rows = [{"name": d.surface(m), "title": m.title, "count": -2} for d in documents for m in d.mentions]
         return Anchors.of_table(pa.concat_tables([self.table, pa.Table.from_pylist(rows, SCHEMA)]))
 
 

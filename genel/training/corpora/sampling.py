@@ -10,8 +10,8 @@ from genel.candidates.anchors import Anchors
 from genel.documents import Document
 from genel.kb.titles import fold
 from genel.training.augment.contexts import fragment_of, passage_around, sentences_of, thin_out
+from genel.training.augment.names import mark_short_names, shorten_names
 from genel.training.augment.noise import add_noise
-from genel.training.augment.short_names import mark_short_names, shorten_names
 from genel.training.corpora.links import LinkFile, Links
 from genel.training.recipe import Recipe
 
@@ -63,9 +63,18 @@ def usefulness(words: str, title: str, anchors: Anchors) -> float:
         return 0.2 if own == total else 0.5
     if own > 50 and own > 0.8 * total:
         return 0.35
-    if own <= 1 and not words[0].isupper() and form not in fold(title):
-        return 0.25  # as `won` for an election: an editor's whim, which no user would mark
-    return 1.0
+    return 0.25 if _is_whim(words, title, anchors) else 1.0
+
+
+def without_whims(document: Document, anchors: Anchors) -> Document:
+    kept = (m for m in document.mentions if not _is_whim(document.surface(m), str(m.title), anchors))
+    return replace(document, mentions=tuple(kept))
+
+
+def _is_whim(words: str, title: str, anchors: Anchors) -> bool:
+    """As `won` for an election: words that one editor linked so, and that no user would mark."""
+    count, _ = anchors.titles_of(form := fold(words)).get(title, (0, 0))
+    return count <= 1 and not words[0].isupper() and form not in fold(title)
 
 
 def _draw_passage(file: LinkFile, anchors: Anchors, random: Random) -> Document:

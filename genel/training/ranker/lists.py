@@ -5,8 +5,9 @@ from functools import lru_cache
 from itertools import chain, islice
 from random import Random
 
-from genel.candidates.lookup import Lexicon, words_of
+from genel.candidates.lookup import Lexicon
 from genel.documents import Document
+from genel.kb.words import words_of
 
 Groups = tuple[list[int], list[int]]  # of entities, the best known first
 _SIZES = (5, 15, 30, 50)  # the most namesakes in a list
@@ -36,7 +37,9 @@ class Lister:
                 if found is not None:
                     titles |= self._draw(self._strangers(surface), int(_STRANGERS * size), random)
                     titles |= {self.kb.title(entity) for entity in found[number] if random.random() < _FOUND}
-                    titles.update(map(self.kb.title, self.lexicon.read(surface).trained))
+                    titles.update(
+                        map(self.kb.title, [*(own := self.lexicon.read(surface)).trained, *own.linked][:size])
+                    )
                 table[surface] = titles, random.random() < _UNLISTED
             (titles, unlisted), gold = table[surface], {str(mention.title)}
             lists.append(tuple(sorted(titles - gold if unlisted else titles | gold)))

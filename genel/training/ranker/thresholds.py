@@ -2,7 +2,29 @@
 
 import numpy as np
 
+from genel.ranking.ranker import Ranker
+from genel.training.ranker.fitting import Results
+from genel.training.ranker.samples import Samples
+
 _NEWTON_STEPS = 20
+_COST_OF_WRONG = {
+    "open": 1.0,
+    "found": 1.2,
+}  # beside a right link's worth of 1; more of a tagger's names have no entity
+
+
+def fit_thresholds(results: Results, ranker: Ranker) -> dict[str, dict[str, float]]:
+    """The three thresholds for each of the two scores."""
+    clean, incomplete = (Samples.join([own for c, own in results if c.kind == k]) for k in ("clean", "incomplete"))
+    thresholds = {}
+    for name, scorer in (("beam", None), ("ranker", ranker)):
+        scores, right = clean.answers(scorer)
+        thresholds[name] = {"linkable": linkable_threshold(scores, smoothed(scores, right))}
+        scores, right = incomplete.answers(scorer)
+        likely_right = smoothed(scores, right)
+        for kind, cost in _COST_OF_WRONG.items():
+            thresholds[name][kind] = open_threshold(scores, likely_right, cost * (1 - likely_right))
+    return thresholds
 
 
 def linkable_threshold(scores: np.ndarray, right: np.ndarray) -> float:
@@ -12,10 +34,10 @@ def linkable_threshold(scores: np.ndarray, right: np.ndarray) -> float:
     return _cut(scores[order], f1)
 
 
-def open_threshold(scores: np.ndarray, right: np.ndarray, absent: np.ndarray) -> float:
-    """The one with the most right answers, where `absent` is what NOT_FOUND is worth for each mention."""
+def open_threshold(scores: np.ndarray, right: np.ndarray, cost: np.ndarray) -> float:
+    """The one with the most right answers, less the `cost` of answering each mention."""
     order = np.argsort(-scores, kind="stable")
-    return _cut(scores[order], np.cumulative_sum(right[order].astype(float) - absent[order], include_initial=True))
+    return _cut(scores[order], np.cumulative_sum(right[order].astype(float) - cost[order], include_initial=True))
 
 
 def smoothed(scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
@@ -32,9 +54,9 @@ def smoothed(scores: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
     return chances
 
 
-def _cut(falling: np.ndarray, merit: np.ndarray) -> float:
-    """`merit[n]` is that of answering the first n. Equal scores cannot be parted; of equal merits, more answers win."""
+def _cut(falling: np.ndarray, gain: np.ndarray) -> float:
+    """`gain[n]` is that of answering the first n. Equal scores cannot be parted; of equal gains, more answers win."""
     edges = np.concatenate([[np.inf], falling, [-np.inf]])
-    merit = np.where(edges[:-1] > edges[1:], merit, -np.inf)
-    answered = len(merit) - 1 - int(merit[::-1].argmax())
+    gain = np.where(edges[:-1] > edges[1:], gain, -np.inf)
+    answered = len(gain) - 1 - int(gain[::-1].argmax())
     return float(np.clip((edges[answered] + edges[answered + 1]) / 2, 0, 1))

@@ -22,8 +22,9 @@ from genel.model.precision import choose_precision
 from genel.runtime.batches import batched
 from genel.runtime.processes import world_size
 from genel.training.corpora.gold import Gold, count_labels, read_gold
-from genel.training.ranker.fitting import calibrate
-from genel.training.ranker.samples import collect_samples
+from genel.training.ranker.conditions import of_corpus, run_under
+from genel.training.ranker.fitting import fit_ranker
+from genel.training.ranker.thresholds import fit_thresholds
 from genel.training.recipe import Recipe
 from genel.training.run import Run, start_run
 
@@ -93,7 +94,7 @@ def train(recipe: Recipe, data: Path, kb: KnowledgeBase, out: Path, split: str |
         systems = {"prior": Prior(lexicon), "graph": Graph(lexicon), "bm25": Bm25(lexicon), "dense": dense}
         rankers = {f"ranker-{name}": _calibrate(name, each, gold, run) for name, each in systems.items()}
         rankers["ranker-rerank"] = _calibrate("rerank", Rerank(dense), gold, run)
-        run.save(labels=count_labels(gold.training + gold.held_out), **rankers)
+        run.save(None, labels=count_labels(gold.training + gold.held_out), **rankers)
 
 
 def _questions(gold: Gold, lexicon: Lexicon) -> Iterator[tuple[Question, int]]:
@@ -121,6 +122,9 @@ def _dense(run: Run, lexicon: Lexicon) -> Dense:
 
 def _calibrate(name: str, baseline: Baseline, gold: Gold, run: Run) -> dict[str, Any]:
     seed = run.trainer.recipe.seed
-    samples = collect_samples(baseline.over, baseline.kb, count_labels(gold.training), gold.held_out, Random(seed + 2))
-    ranker, run.manifest.setdefault("thresholds", {})[name] = calibrate(name, samples, seed)
+    random, labels = Random(seed + 2), count_labels(gold.training)
+    conditions = of_corpus(gold.held_out, random)
+    results = list(run_under(conditions, lambda view: baseline.over(Lexicon(view, labels)), baseline.kb, None, random))
+    ranker = fit_ranker(results, seed)
+    run.manifest.setdefault("thresholds", {})[name] = fit_thresholds(results, ranker)
     return ranker.to_json()

@@ -1,11 +1,12 @@
 """Trains a linker: the generator, then the similarity, then the ranker and the thresholds."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
 
+from genel.candidates.anchors import ANCHORS_FILE, DESCRIPTIONS_FILE, write_anchors, write_descriptions
+from genel.candidates.lookup import Lexicon
 from genel.documents import Document
 from genel.errors import GenelError
 from genel.inference.generator import CandidateGenerator
@@ -15,16 +16,19 @@ from genel.model.backbone import assemble, convert, load_for, merge
 from genel.model.bart import Bart
 from genel.model.precision import choose_precision
 from genel.model.saved import Generator
+from genel.ranking.similarity import Similarity
 from genel.runtime.progress import console
 from genel.search.requests import Settings
 from genel.training.corpora.gold import Gold, count_labels, read_gold
 from genel.training.corpora.links import Links
 from genel.training.corpora.sampling import epochs_of, sample_links
 from genel.training.examples import Examples
-from genel.training.ranker.fitting import calibrate
-from genel.training.ranker.samples import collect_samples
+from genel.training.ranker.conditions import of_corpus, of_links, run_under, with_lists
+from genel.training.ranker.fitting import Results, fit_ranker
+from genel.training.ranker.thresholds import fit_thresholds
 from genel.training.recipe import Recipe
 from genel.training.run import Run, start_run
+from genel.training.similarity import train_similarity
 from genel.training.start import read_start
 
 _RATE_AFTER_LINKS = 0.4  # of the learning rate
@@ -42,10 +46,10 @@ def train(
     """Train a model into the folder `out`, taking up a killed run's checkpoint if it holds one."""
     if (recipe.links or recipe.replayed_links) and not links_folder:
         raise GenelError("this recipe learns from Wikipedia's links; name their folder with --links")
-    gold, links = read_gold(data, kb, recipe, split), links_folder and Links(links_folder, kb)
+    gold, links = read_gold(data, kb, recipe, split), Links(links_folder, kb) if links_folder else None
     vocabulary = Vocabulary.of_backbone(recipe.backbone)
     kb.check_tokenizer(vocabulary.fingerprint, recipe.backbone)
-    start = start_from and read_start(start_from)
+    start = read_start(start_from) if start_from else None
     optional = {"split": split, "links": links and links.checksums, "from": start and start.sha256}
     facts: dict[str, Any] = {"labels_outside_kb": gold.outside.total(), **{k: v for k, v in optional.items() if v}}
     bart = load_for(recipe.stored())
@@ -57,15 +61,22 @@ def train(
         _train_generator(run, gold, links, vocabulary)
         if not run.leads:
             return
+        similarity = None
+        if links:
+            console.print("Training the similarity")
+            similarity = train_similarity(links, vocabulary, bart.embedding.weight, recipe.seed)
         console.print("Fitting the ranker and the thresholds")
-        device = run.trainer.accelerator.device
-        precision = choose_precision("auto", device)
-        weights = convert(merge(load_for(recipe.stored()), run.trainer.weights()), precision)
-        generator = Generator(assemble(Bart, bart.shape, weights, precision.amx).to(device), vocabulary, recipe.window)
-        opener, corpus = partial(CandidateGenerator, generator, settings=Settings()), gold.training + gold.held_out
-        samples = collect_samples(opener, kb, count_labels(gold.training), gold.held_out, Random(recipe.seed), corpus)
-        ranker, run.manifest["thresholds"] = calibrate("The beam", samples, recipe.seed)
-        run.save(labels=count_labels(corpus), ranker=ranker.to_json())
+        results = link_held_out(_merged(run, vocabulary), kb, gold, links, similarity, Random(recipe.seed))
+        ranker = fit_ranker(results, recipe.seed)
+        run.manifest["thresholds"] = fit_thresholds(results, ranker)
+
+        def write_priors(files: Path) -> None:
+            if links and similarity:
+                write_anchors(links.table, files / ANCHORS_FILE)
+                write_descriptions(links.table, kb, files / DESCRIPTIONS_FILE)
+                similarity.save(files)
+
+        run.save(write_priors, labels=count_labels(gold.training + gold.held_out), ranker=ranker.to_json())
 
 
 def _train_generator(run: Run, gold: Gold, links: Links | None, vocabulary: Vocabulary) -> None:
@@ -83,6 +94,39 @@ def _train_generator(run: Run, gold: Gold, links: Links | None, vocabulary: Voca
         run.fit("links", Examples(of_links(), vocabulary, recipe))
     examples, held_out = (Examples(documents, vocabulary, recipe) for documents in (of_corpus(), gold.held_out))
     run.fit("main", examples, held_out, _RATE_AFTER_LINKS if recipe.links else 1.0)
+
+
+def _merged(run: Run, vocabulary: Vocabulary) -> Generator:
+    """The generator as prediction will run it."""
+    recipe, device = run.trainer.recipe, run.trainer.accelerator.device
+    bart, precision = merge(load_for(recipe.stored()), run.trainer.weights()), choose_precision("auto", device)
+    return Generator(
+        assemble(Bart, bart.shape, convert(bart, precision), precision.amx).to(device), vocabulary, recipe.window
+    )
+
+
+def link_held_out(
+    generator: Generator,
+    kb: KnowledgeBase,
+    gold: Gold,
+    links: Links | None,
+    similarity: Similarity | None,
+    random: Random,
+) -> Results:
+    """With priors that have not seen these documents either."""
+    conditions, labels, anchors = of_corpus(gold.held_out, random), count_labels(gold.training), None
+    if links:
+        articles = [article for file in links.files for article in file.held_out()]
+        conditions += of_links(articles, links.anchors, kb, random)
+        anchors = links.anchors_without([article.document for article in articles])
+
+    def open_source(view: KnowledgeBase) -> CandidateGenerator:
+        return CandidateGenerator(generator, Lexicon(view, labels, anchors), Settings())
+
+    results = list(run_under(conditions, open_source, kb, similarity, random))
+    lexicon = Lexicon(kb, count_labels(gold.training + gold.held_out), links.anchors if links else None)
+    listed = [with_lists(*pair, lexicon, random) for pair in results if pair[0].kind == "clean"]
+    return [*results, *run_under(listed, open_source, kb, similarity, random)]
 
 
 def _report(gold: Gold) -> None:

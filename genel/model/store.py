@@ -1,0 +1,5 @@
+"""The kind of folder that holds a model. Opening one needs no torch."""
+
+from genel.storage.store import Store
+
+MODEL = Store("model", version=5, command="genel train")
