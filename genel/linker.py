@@ -71,7 +71,7 @@ class Linker(Pretrained):
             self._found = [thresholds[score].get("found", thresholds[score]["open"]) for score in ("beam", "ranker")]
         self.threshold = self.thresholds[bool(ranked)]
         self.ranker = Ranker.from_json(saved.read(ranker)) if ranked else None
-        self.similarity = Similarity.load(saved.files)
+        self.similarity = Similarity.load(saved.files) if ranked else None
         self._tagger: Tagger | None = None
         self._loading = Lock()
         tagger = SavedModel(arguments["tagger"], "tag").manifest

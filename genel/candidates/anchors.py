@@ -21,6 +21,7 @@ from genel.storage.store import Store
 ANCHORS_FILE, DESCRIPTIONS_FILE = "anchors.parquet", "descriptions.parquet"  # in a model's folder
 SCHEMA = pa.schema({"name": pa.string(), "title": pa.string(), "count": pa.int32()})
 _DESCRIPTIONS = pa.schema({"title": pa.string(), "description": pa.string()})
+_MOST_TITLES = 30  # of a form
 _CACHE = Store("anchors", version=1, command="genel predict")
 
 
@@ -68,12 +69,12 @@ class Anchors:
                     part.save(str(files / f"{name}.marisa"))
         return anchors
 
-    def titles_of(self, form: str, most: int = 30) -> dict[str, tuple[int, int]]:
+    def titles_of(self, form: str) -> dict[str, tuple[int, int]]:
         """The form's commonest titles, each with its count and its count in lower case."""
         if (key := self.forms.get(form)) is None:
             return {}
         first = self.start.item(key)
-        span = slice(first, min(self.start.item(key + 1), first + most))
+        span = slice(first, min(self.start.item(key + 1), first + _MOST_TITLES))
         return dict(zip(map(self.titles.restore_key, self.title[span].tolist()), self.counts[span].tolist()))
 
     def count(self, title: str) -> int:
@@ -83,7 +84,7 @@ class Anchors:
 
 
 def write_anchors(table: pa.Table, path: Path) -> None:
-    """A name that is its own title is stored as null, which takes a quarter off the file."""
+    """A name that is its own title is stored as null, which shrinks the file."""
     table = table.sort_by([("title", "ascending"), ("name", "ascending")])
     names = compute.if_else(compute.equal(table["name"], table["title"]), None, table["name"])
     _write(table.set_column(0, "name", names), path)
