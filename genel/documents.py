@@ -37,6 +37,7 @@ class Document:
     tokenized: bool = False  # whether a mention can start and end only at white space
     origin: int = 0  # what its file adds to every offset
     extra: Mapping[str, Any] = field(default=frozendict(), compare=False)  # the user's own keys
+    find: str | None = None  # what a raw text is searched for, in place of the linker's setting
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_CHARACTERS:

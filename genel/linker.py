@@ -1,7 +1,6 @@
 """The linker: a KB, a source of candidates and the ranker, tied together."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from threading import Lock
@@ -19,6 +18,7 @@ from genel.formats import jsonl
 from genel.inference.default_kb import open_kb
 from genel.inference.generator import CandidateGenerator
 from genel.inference.links import make_link
+from genel.inference.mentions import MentionFinder, check_find
 from genel.model.precision import choose_device, choose_precision
 from genel.model.pretrained import Pretrained
 from genel.model.saved import SavedModel
@@ -46,6 +46,7 @@ class Linker(Pretrained):
             raise GenelError(f"beams must be from 1 to {MAX_BEAMS}, not {beams}")
         if self.top_k < 0:
             raise GenelError(f"top-k must be 0 or more, not {self.top_k}")
+        check_find(arguments["find"])
         self.kb = open_kb(arguments["kb"])
         device = self.device = choose_device(arguments["device"])
         precision = self.precision = choose_precision(arguments["precision"], device)
@@ -72,7 +73,7 @@ class Linker(Pretrained):
         self.threshold = self.thresholds[bool(ranked)]
         self.ranker = Ranker.from_json(saved.read(ranker)) if ranked else None
         self.similarity = Similarity.load(saved.files) if ranked else None
-        self._tagger: Tagger | None = None
+        self._finder: MentionFinder | None = None
         self._loading = Lock()
         tagger = SavedModel(arguments["tagger"], "tag").manifest
         super().__init__(arguments, saved, self.kb.manifest, tagger, device.type, precision)
@@ -90,6 +91,7 @@ class Linker(Pretrained):
         device: str = "auto",
         precision: str = "auto",
         tagger: str | Path = "entities",
+        find: str = "names",
         system: str = GENERATOR,
         baselines: str | Path | None = None,
         popular: int | None = None,
@@ -97,21 +99,23 @@ class Linker(Pretrained):
         """Open a model and a KB; by default, the ones in the package.
 
         `threshold` is a score from 0 to 1, or the name of one that the model stores: "open", or "linkable" where
-        every mention is known to have an entity in the KB. `tagger` finds the mentions of raw text.
-        docs/comparison.md explains the last three.
+        every mention is known to have an entity in the KB. `tagger` finds the mentions of raw text, and `find` says
+        which: "names", "concepts" or "all". docs/comparison.md explains the last three.
         """
         sources = {"model": cls.pinned(model), "kb": cls.pinned(kb), "tagger": tagger_source(tagger)}
-        options = {"threshold": threshold, "ranker": ranker, "beams": beams, "top_k": top_k}
+        options = {"threshold": threshold, "ranker": ranker, "beams": beams, "top_k": top_k, "find": find}
         rival = {"system": system.lower(), "baselines": cls.pinned(baselines), "popular": popular}
         return cls({**sources, **options, **rival, "device": device, "precision": precision})
 
     @property
-    def tagger(self) -> Tagger:
+    def finder(self) -> MentionFinder:
         """Loaded when raw text first needs it."""
         with self._loading:
-            options = {key: self.arguments[key] for key in ("device", "precision")}
-            self._tagger = self._tagger or Tagger.load(self.arguments["tagger"], **options)
-            return self._tagger
+            if self._finder is None:
+                options = {key: self.arguments[key] for key in ("device", "precision")}
+                tagger = Tagger.load(self.arguments["tagger"], **options)
+                self._finder = MentionFinder(tagger, [self.candidate_source.lexicon], self.arguments["find"])
+            return self._finder
 
     def link(self, text: str, spans: Iterable[Sequence[int]] | None = None) -> list[Link]:
         """A link for each (start, end) span of characters, or without `spans` for each mention that is found."""
@@ -149,10 +153,10 @@ class Linker(Pretrained):
         ]
 
     def _link_chunk(self, chunk: Sequence[Document]) -> list[list[Link]]:
-        if raw := [document for document in chunk if document.raw]:
-            tagged = iter(self.tagger.tag_chunk(raw))
-            chunk = [replace(next(tagged), raw=True) if document.raw else document for document in chunk]
-        return self.decide(chunk, self.candidate_source.find_candidates(chunk), self.ranker is not None)
+        if any(document.raw for document in chunk):
+            chunk = self.finder.propose(chunk)
+        links = self.decide(chunk, self.candidate_source.find_candidates(chunk), self.ranker is not None)
+        return [self.finder.choose(document, own) if document.raw else own for document, own in zip(chunk, links)]
 
 
 def _threshold(threshold: float | str, stored: Mapping[str, float]) -> float:

@@ -14,7 +14,7 @@ from genel.runtime.progress import console
 lazy from genel.linker import Linker
 
 Kb = Annotated[Path | None, Option(help="An index from `genel build-kb`.", show_default="the built-in one")]
-Model = Annotated[Path | None, Option(help="A folder from `genel train`.", show_default="the one in the package")]
+Model = Annotated[str | None, Option(help="A folder from `genel train`.", show_default="the one in the package")]
 Beams = Annotated[int, Option(help="The most prefixes that a mention's search keeps.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
 Precision = Annotated[str, Option(help="auto, float32, bfloat16, float16 or int8.")]
@@ -37,6 +37,7 @@ class LinkerOptions:
     kb: Kb = None
     model: Model = None
     tagger: Annotated[str, Option(help=_TAGGER)] = "entities"
+    find: Annotated[str, Option(help="What raw text is searched for: names, concepts or all.")] = "names"
     threshold: Annotated[str | None, Option(help=_THRESHOLD, show_default=_BY_FORMAT)] = None
     no_ranker: Annotated[bool, Option("--no-ranker", help="Use the beam's own score.")] = False
     beams: Beams = 5

@@ -21,7 +21,7 @@ def train(
     out: Annotated[Path, Option(help="The folder for the model. A killed run resumes from it.")],
     kb: Annotated[Path | None, Option(help="An index from `genel build-kb`, which a linker needs.")] = None,
     links: Annotated[Path | None, Option(help="A folder of Wikipedia's links, for a linker to learn too.")] = None,
-    start_from: Annotated[Path | None, Option("--from", help="A linker or a checkpoint to start from.")] = None,
+    start_from: Annotated[str | None, Option("--from", help="A linker or a checkpoint to start from.")] = None,
     split: options.Split = None,
 ) -> None:
     """Train a linker, a tagger or a judge of senses."""

@@ -14,7 +14,7 @@ from genel.training.loop import CHECKPOINT, Trainer
 
 @dataclass(frozen=True)
 class Start:
-    source: Path
+    source: str | Path
     weights: dict[str, Tensor]
     sha256: str
 
@@ -28,10 +28,10 @@ class Start:
         trainer.load(self.weights)
 
 
-def read_start(source: Path) -> Start:
+def read_start(source: str | Path) -> Start:
     """`source` is a linker, or one stage's checkpoint."""
-    if CHECKPOINT.holds(source):
-        path = CHECKPOINT.open(source)[1] / "latest.safetensors"
+    if CHECKPOINT.holds(Path(source)):
+        path = CHECKPOINT.open(Path(source))[1] / "latest.safetensors"
         return Start(source, load_file(path), checksum(path))
     saved = SavedModel(source)
     return Start(source, saved.weights(), saved.manifest["weights_sha256"])
