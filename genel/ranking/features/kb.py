@@ -1,10 +1,14 @@
 """What the KB says of each candidate, whatever the context."""
 
+import math
+
 import numpy as np
 
 from genel.candidates.lookup import NOT_ALIAS, Reading
 from genel.kb.index import Kind, Page
 from genel.ranking.features.pairs import Columns, Pairs
+
+_LARGE = 6_000_000  # entities
 
 
 def aliases(pairs: Pairs) -> Columns:
@@ -34,4 +38,10 @@ def popularity(pairs: Pairs) -> Columns:
     }
 
 
-GROUPS = (aliases, pages, popularity)
+def size(pairs: Pairs) -> Columns:
+    """A small KB was chosen for its texts, so a name that it has is likelier to mean its entity."""
+    entities = min(max(len(pairs.kb) - len(pairs.kb.hidden), 1), _LARGE)
+    return {"small_kb": np.full(len(pairs), 1 - math.log(entities, _LARGE))}
+
+
+GROUPS = (aliases, pages, popularity, size)
