@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 from torch.overrides import TorchFunctionMode
 
 from genel.errors import GenelError
@@ -33,6 +34,7 @@ _ROBERTA = {
     "final_norm": ("output.LayerNorm",),
 }
 _ACTIVATIONS = ("gelu", "relu", "silu")
+_ALIGNMENT, _NEVER = 8, -1e4  # a GPU's fast products need a multiple of 8 outputs; the logit of those added
 _POSITION_OFFSET = 2  # neither model uses its first two position vectors
 
 
@@ -79,8 +81,9 @@ def _download(backbone: str, families: tuple[str, ...]) -> tuple[Any, dict[str, 
 
 
 def _read_bart(config: Any, theirs: Mapping[str, Tensor]) -> tuple[Shape, dict[str, Tensor]]:
+    extra = -config.vocab_size % _ALIGNMENT
     shape = Shape(
-        vocabulary=config.vocab_size,
+        vocabulary=config.vocab_size + extra,
         width=config.d_model,
         positions=config.max_position_embeddings,
         encoder_layers=config.encoder_layers,
@@ -93,9 +96,9 @@ def _read_bart(config: Any, theirs: Mapping[str, Tensor]) -> tuple[Shape, dict[s
         embedding_scale=config.d_model**0.5 if config.scale_embedding else 1.0,
     )
     weights = {
-        "embedding.weight": theirs["model.shared.weight"],
-        "head.weight": theirs["lm_head.weight"],
-        "head.bias": theirs["final_logits_bias"][0],
+        "embedding.weight": pad(theirs["model.shared.weight"], (0, 0, 0, extra)),
+        "head.weight": pad(theirs["lm_head.weight"], (0, 0, 0, extra)),
+        "head.bias": pad(theirs["final_logits_bias"][0], (0, extra), value=_NEVER),
         "marks.weight": torch.zeros(3, shape.width),
         "hint.weight": torch.zeros(shape.width, shape.width),
         "hint.bias": torch.zeros(shape.width),

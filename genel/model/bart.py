@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from genel.model.attention import Keys, Layout, attend, attend_within, group_sequences, lay_out_keys
+from genel.model.attention import Keys, Layout, attend, attend_within, group_sequences, lay_out_keys, to_device
 from genel.model.pooling import starts_of_rows
 from genel.model.windows import OUTSIDE, Window
 
@@ -48,7 +48,7 @@ class Encoded:
 class Memory:
     """What the decoder needs of a batch of encoded windows."""
 
-    keys: list[list[Keys]]  # by layer, then by group; none for a layer without cross-attention
+    keys: list[Keys | None]  # by layer; None for one without cross-attention
     groups: Sequence[int]
     span_embeddings: Tensor  # [queries, width]
 
@@ -77,13 +77,13 @@ class Layer(nn.Module):
     def add_attention(self, states: Tensor, attended: Tensor) -> Tensor:
         return self.norm(states + self.dropout(self.out(attended)))
 
-    def cross_keys(self, states: Tensor, layout: Layout) -> list[Keys]:
+    def cross_keys(self, states: Tensor, layout: Layout) -> Keys | None:
         if not hasattr(self, "cross_kv"):
-            return []
+            return None
         return lay_out_keys(self.cross_kv(states).unflatten(1, (2, self.heads, -1)), layout)
 
-    def cross_attend(self, states: Tensor, layout: Layout, keys: list[Keys]) -> Tensor:
-        if not keys:
+    def cross_attend(self, states: Tensor, layout: Layout, keys: Keys | None) -> Tensor:
+        if keys is None:
             return self.cross_norm(states)
         attended = attend(self.cross_q(states).unflatten(1, (self.heads, -1)), layout, keys)
         return self.cross_norm(states + self.dropout(self.cross_out(attended)))
@@ -117,7 +117,7 @@ class Encoder(nn.Module):
         return self.embedding.weight.device
 
     def tensor(self, values: Sequence[int] | np.ndarray) -> Tensor:
-        return torch.from_numpy(np.asarray(values, np.int64)).to(self.device, non_blocking=True)
+        return to_device(np.asarray(values, np.int64), self.device)
 
     def read(self, windows: Sequence[Window], divide: Divide | None = None) -> Encoded:
         """Tokens are pooled around their mentions, or as `divide` says."""
@@ -129,8 +129,11 @@ class Encoder(nn.Module):
         block = _CPU_BLOCK if self.device.type == "cpu" and not self.training else len(states)
         for number, layer in enumerate(self.encoder.layers, 1):
             attended = attend_within(layer.triples(states), layout)
-            pairs = zip(states.split(block), attended.split(block))
-            states = torch.cat([layer.feed_forward(layer.add_attention(*pair)) for pair in pairs])
+            if len(states) <= block:
+                states = layer.feed_forward(layer.add_attention(states, attended))
+            else:
+                pairs = zip(states.split(block), attended.split(block))
+                states = torch.cat([layer.feed_forward(layer.add_attention(*pair)) for pair in pairs])
             if number == self.shape.condense_after:
                 by_window = divide(states) if divide else list(map(starts_of_rows, windows))
                 starts = np.concatenate(by_window)
