@@ -13,11 +13,14 @@ from genel.candidates.composing import compose_titles
 from genel.formats import brackets, read_documents
 from genel.kb.index import KnowledgeBase
 from genel.model.saved import SavedModel
+from genel.model.store import MODEL
 from genel.storage.checksums import checksum, digest
 from genel.training.recipe import Recipe
 from genel.training.tasks import linking
 from trie_build.own import Entry
 from trie_build.update import update_index
+
+MODELS = [f"model-{version}" for version in range(1, MODEL.version + 1)]
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +29,7 @@ def fixtures(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("index", ["index-1", "index-2", "index-2-words"])
-@pytest.mark.parametrize("model", ["model-1", "model-2", "model-3", "model-4", "model-5"])
+@pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("ranker", [True, False])
 def test_a_linker_opens_and_links(model, index, ranker):
     documents = list(read_documents("corpus.jsonl"))
@@ -37,7 +40,7 @@ def test_a_linker_opens_and_links(model, index, ranker):
     assert (kb.description(paris), kb.neighbours(paris).tolist()) == ("capital of France", [kb.entity("Gaul")])
 
 
-@pytest.mark.parametrize("model", ["model-1", "model-2", "model-3", "model-4", "model-5"])
+@pytest.mark.parametrize("model", MODELS)
 def test_a_linker_of_any_version_takes_lists(model):
     linker = Linker.load(model, "index-2-words", threshold=0, precision="float32")
     assert (linker.ranker.for_lists is not None) == (model >= "model-4")

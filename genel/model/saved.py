@@ -18,6 +18,7 @@ from genel.errors import GenelError
 from genel.kb.vocabulary import Vocabulary
 from genel.model.backbone import M, assemble, convert, load_encoder, load_for, merge
 from genel.model.bart import Bart, Encoder, Shape
+from genel.model.cpu.int8 import quantize
 from genel.model.precision import Precision
 from genel.model.store import MODEL
 from genel.storage.cache import cache_folder
@@ -27,6 +28,7 @@ from genel.storage.store import Store
 
 _CACHE = Store("cache", version=1, command="genel predict")
 _CACHE_ENTRIES = 8
+_STEP = ".step"  # ends the name of what a rounded matrix is multiplied by
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,10 @@ class SavedModel:
         path = self.files / "weights.safetensors"
         if checksum(path) != self.manifest["weights_sha256"]:
             raise GenelError(f"{path}: damaged; copy it again")
-        return load_file(path)
+        stored = load_file(path)
+        for name in [name.removesuffix(_STEP) for name in stored if name.endswith(_STEP)]:
+            stored[name] = stored[name] * stored.pop(name + _STEP)
+        return stored
 
     def copy_to(self, folder: Path) -> None:
         if folder.resolve() == self.folder.resolve():
@@ -115,14 +120,24 @@ def save_model(
     write_more: Callable[[Path], None] | None,
     **tables: object,
 ) -> None:
-    """Weights are stored in half precision, and each of `tables` as JSON. `write_more` may add files of its own."""
+    """Each of `tables` is stored as JSON. `write_more` may add files of its own."""
     with MODEL.writing(folder, manifest) as files:
-        write_tensors({name: tensor.half() for name, tensor in weights.items()}, files / "weights.safetensors")
+        write_tensors(_rounded(weights, manifest["recipe"].get("lora_bits", 0)), files / "weights.safetensors")
         manifest["weights_sha256"] = checksum(files / "weights.safetensors")
         for name, table in tables.items():
             (files / f"{name}.json").write_bytes(json.dumps(table, ensure_ascii=False).encode())
         if write_more:
             write_more(files)
+
+
+def _rounded(weights: dict[str, torch.Tensor], bits: int) -> dict[str, torch.Tensor]:
+    """In half precision; with `bits`, LoRA's matrices as whole numbers of a step for each row."""
+    stored = {name: tensor.half() for name, tensor in weights.items()}
+    for name, tensor in weights.items():
+        if bits and ".lora_" in name:
+            stored[name], steps = quantize(tensor, 2 ** (bits - 1) - 1)
+            stored[name + _STEP] = steps[:, None]
+    return stored
 
 
 def write_tensors(tensors: dict[str, torch.Tensor], path: Path) -> None:

@@ -2,4 +2,4 @@
 
 from genel.storage.store import Store
 
-MODEL = Store("model", version=5, command="genel train")
+MODEL = Store("model", version=6, command="genel train")

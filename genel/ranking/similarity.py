@@ -77,7 +77,7 @@ class Similarity:
         return normalize(self._sums(words))
 
     def _sums(self, words: Tensor) -> Tensor:
-        return embedding_bag(words, self.vectors, mode="sum", padding_idx=NO_WORD)
+        return embedding_bag(words.to(self.vectors.device), self.vectors, mode="sum", padding_idx=NO_WORD)
 
     def save(self, folder: Path) -> None:
         """Each vector is stored in int8, with its scale."""

@@ -1,18 +1,19 @@
-"""Turns documents into a `datasets.Dataset` of windows, and deals its rows into batches."""
+"""Turns documents into batches of windows, each with the titles that its mentions should get."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from datasets import Dataset
 
 from genel.documents import Document
 from genel.kb.vocabulary import Vocabulary
-from genel.model.windows import Query, Window, cut_windows
+from genel.model.windows import Window, cut_windows
 from genel.training.recipe import Recipe
 
 _MAX_NAME = 64  # tokens of a title that are learned
+_TRIAL_DRAWS = 300  # from which the size of one is estimated
 
 
 class Batch(NamedTuple):
@@ -20,46 +21,67 @@ class Batch(NamedTuple):
     names: list[list[int]]  # the title of each query, with `</s>`
 
 
+class _Row(NamedTuple):
+    window: Window
+    names: list[list[int]]
+    size: int  # the encoder's and the decoder's tokens together
+
+
 class Examples:
-    """Batches of about `batch_tokens` tokens, the encoder's and the decoder's together, in the documents' order."""
+    """Batches of about `batch_tokens` tokens, in the documents' order."""
 
     def __init__(self, documents: Iterable[Document], vocabulary: Vocabulary, recipe: Recipe) -> None:
-        self._rows = (row for document in documents for row in _rows(document, vocabulary, recipe.window))
-        self._batch_tokens = recipe.batch_tokens
+        self._rows, self._batch_tokens = _rows(documents, vocabulary, recipe.window), recipe.batch_tokens
 
     @cached_property
-    def dataset(self) -> Dataset:
-        return Dataset.from_list(list(self._rows))
-
-    @cached_property
-    def starts(self) -> list[int]:
-        ends = np.cumsum(self.dataset.with_format("numpy")["size"][:])
-        return [*np.flatnonzero(np.diff(ends // self._batch_tokens, prepend=-1)).tolist(), len(ends)]
+    def _batches(self) -> list[Batch]:
+        rows = list(self._rows)
+        ends = np.cumsum([row.size for row in rows])
+        starts = np.flatnonzero(np.diff(ends // self._batch_tokens, prepend=-1)).tolist()
+        return [_batch(rows[first:last]) for first, last in pairwise([*starts, len(rows)])]
 
     def __len__(self) -> int:
-        return len(self.starts) - 1
+        return len(self._batches)
 
     def __getitem__(self, number: int) -> Batch:
-        columns = self.dataset[self.starts[number] : self.starts[number + 1]]
-        rows = sorted((dict(zip(columns, row)) for row in zip(*columns.values())), key=lambda row: len(row["tokens"]))
-        windows = [
-            Window(np.array(row["tokens"]), np.array(row["marks"]), [Query(**query) for query in row["queries"]])
-            for row in rows
-        ]
-        return Batch(windows, [name for row in rows for name in row["names"]])
+        return self._batches[number]
 
 
-def _rows(document: Document, vocabulary: Vocabulary, size: int) -> Iterator[dict[str, Any]]:
-    titles = vocabulary.encode_names(str(mention.title) for mention in document.mentions)
-    for window in cut_windows(document, vocabulary, size):
-        names = [[*titles[query.mention], vocabulary.eos][:_MAX_NAME] for query in window.queries]
-        yield {
-            "tokens": window.tokens.astype(np.int32),
-            "marks": window.marks.astype(np.int8),
-            "queries": [
-                {"mention": q.mention, "start": q.start, "end": q.end, "prompt": q.prompt} for q in window.queries
-            ],
-            "names": names,
-            "size": len(window.tokens)
-            + sum(len(query.prompt) + len(name) for query, name in zip(window.queries, names)),
-        }
+class DrawnExamples:
+    """About `links` mentions, too many to hold. Each batch is made when it is asked for, from its number alone."""
+
+    def __init__(self, draw: Callable[[int], list[Document]], vocabulary: Vocabulary, recipe: Recipe) -> None:
+        self.draw, self.vocabulary, self.recipe = draw, vocabulary, recipe
+
+    @cached_property
+    def _sizes(self) -> tuple[int, int]:
+        """How many batches there are, and how many draws make one."""
+        rows, recipe = self._drawn(range(_TRIAL_DRAWS)), self.recipe
+        tokens, mentions = sum(row.size for row in rows), sum(len(row.names) for row in rows)
+        draws = max(round((recipe.link_batch_tokens or recipe.batch_tokens) * _TRIAL_DRAWS / tokens), 1)
+        return max(round(recipe.links * _TRIAL_DRAWS / (mentions * draws)), 1), draws
+
+    def __len__(self) -> int:
+        return self._sizes[0]
+
+    def __getitem__(self, number: int) -> Batch:
+        draws = self._sizes[1]
+        return _batch(self._drawn(range(number * draws, (number + 1) * draws)))
+
+    def _drawn(self, numbers: range) -> list[_Row]:
+        documents = (document for number in numbers for document in self.draw(number))
+        return list(_rows(documents, self.vocabulary, self.recipe.window))
+
+
+def _batch(rows: Iterable[_Row]) -> Batch:
+    rows = sorted(rows, key=lambda row: len(row.window.tokens))
+    return Batch([row.window for row in rows], [name for row in rows for name in row.names])
+
+
+def _rows(documents: Iterable[Document], vocabulary: Vocabulary, size: int) -> Iterator[_Row]:
+    for document in documents:
+        titles = vocabulary.encode_names(str(mention.title) for mention in document.mentions)
+        for window in cut_windows(document, vocabulary, size):
+            names = [[*titles[query.mention], vocabulary.eos][:_MAX_NAME] for query in window.queries]
+            decoded = sum(len(query.prompt) + len(name) for query, name in zip(window.queries, names))
+            yield _Row(window, names, len(window.tokens) + decoded)

@@ -1,4 +1,4 @@
-"""Frozen linear layers in a CPU's fastest form, forwards and backwards, for training adapters."""
+"""Frozen linear layers in the device's fastest form, forwards and backwards, for training adapters."""
 
 from typing import Any
 
@@ -8,6 +8,19 @@ from torch import Tensor, nn
 
 from genel.model.backbone import fast_linear
 from genel.model.precision import Precision
+
+
+class MergedLinear(nn.Module):
+    """For a GPU, where a batch has far more rows than the weights, and peft's passes over those cost the most."""
+
+    def __init__(self, layer: LoraLayer) -> None:
+        super().__init__()
+        self.base_layer: Any = layer.base_layer
+        self.lora_A, self.lora_B = layer.lora_A, layer.lora_B
+
+    def forward(self, states: Tensor) -> Tensor:
+        weight = self.base_layer.weight.addmm(self.lora_B["default"].weight, self.lora_A["default"].weight)
+        return nn.functional.linear(states, weight, self.base_layer.bias)
 
 
 class _Frozen(nn.Module):

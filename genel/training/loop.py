@@ -1,11 +1,13 @@
 """The optimisation loop, which a kill can stop at any moment and a rerun takes up to the same result."""
 
 import math
+import os
+import sys
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import torch
 from accelerate import Accelerator
@@ -13,18 +15,20 @@ from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
 from safetensors.torch import load_file
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 
 from genel.errors import GenelError
 from genel.model.precision import Precision, choose_precision
 from genel.model.saved import write_tensors
 from genel.runtime.progress import console, progress_bar
 from genel.storage.store import Store
-from genel.training.frozen import AdaptedLinear, OutputLayer
+from genel.training.frozen import AdaptedLinear, MergedLinear, OutputLayer
 from genel.training.optimizers import make_optimizer
 from genel.training.recipe import Recipe
 
 CHECKPOINT = Store("checkpoint", version=1, command="genel train")
 _LOG_EVERY = 20  # steps
+_MOST_WORKERS = 12
 
 
 class Batches(Protocol):
@@ -46,11 +50,13 @@ class Trainer:
     def __init__(self, model: nn.Module, recipe: Recipe, accelerator: Accelerator, adapted: Collection[str]) -> None:
         self.recipe, self.accelerator = recipe, accelerator
         torch.manual_seed(recipe.seed)
-        _unfreeze(model, recipe, _frozen_precision(recipe, accelerator), adapted)
+        _unfreeze(model, recipe, accelerator, adapted)
         self.model = accelerator.prepare(model)
         # Checkpoints store the optimiser's moments by their place in this order.
         ordered = sorted(model.named_parameters(), key=lambda pair: pair[0].startswith("marks"))
         self.parameters = {name: tensor for name, tensor in ordered if tensor.requires_grad}
+        # One for all stages, since accelerate unscales the gradients once for each that it has prepared.
+        self.optimizer = accelerator.prepare(make_optimizer(self.parameters, recipe))
 
     def weights(self) -> dict[str, Tensor]:
         """A copy of everything that is trained."""
@@ -59,18 +65,20 @@ class Trainer:
     def fit(self, examples: Batches, held_out: Batches | None, rate: float, checkpoint: Path, run: str) -> None:
         """One pass over `examples`, which leaves the model at its best on `held_out`. `run` names the inputs."""
         recipe, accelerator = self.recipe, self.accelerator
-        optimizer = accelerator.prepare(make_optimizer(self.parameters, recipe))
-        state, best = self._resume(checkpoint, run, optimizer)
+        state, best = self._resume(checkpoint, run)
         batches_a_step = recipe.gradient_accumulation * accelerator.num_processes
         steps = state.steps = state.steps or math.ceil(len(examples) / batches_a_step)
+        numbers = range(state.step * batches_a_step, steps * batches_a_step)
+        batches = _fetch(examples, numbers[accelerator.process_index :: accelerator.num_processes], accelerator)
         losses, clock = [], time.monotonic()
+        self.model.train()
         with progress_bar(accelerator.is_main_process) as bar:
             task = bar.add_task("Training", total=steps, completed=state.step)
             while state.step < steps:
                 rise = (state.step + 1) / (recipe.warmup * steps + 1)
-                for group in optimizer.param_groups:
+                for group in self.optimizer.param_groups:
                     group["lr"] = rate * group["share"] * min(rise, (1 - state.step / steps) / (1 - recipe.warmup), 1)
-                losses.append(self._step(examples, state.step, optimizer))
+                losses.append(self._step(batches))
                 state.step += 1
                 bar.advance(task)
                 last = state.step == steps
@@ -84,38 +92,36 @@ class Trainer:
                     if state.best_loss is None or loss < state.best_loss:
                         state.best_loss, state.best_step, best = loss, state.step, self.weights()
                 if state.step % recipe.save_every == 0 or last:
-                    self._save(checkpoint, run, optimizer, state, best)
+                    self._save(checkpoint, run, state, best)
         self.load(best)
         if not all(tensor.isfinite().all() for tensor in self.parameters.values()):
             raise GenelError("training diverged; lower the recipe's learning_rate")
 
-    def _step(self, examples: Batches, step: int, optimizer: torch.optim.Optimizer) -> Tensor:
+    def _step(self, batches: Iterator[tuple[int, tuple[Any, ...]]]) -> Tensor:
         accelerator, parts = self.accelerator, self.recipe.gradient_accumulation
-        self.model.train()
         total = torch.zeros((), device=accelerator.device)
-        for part in range(parts):
-            number = (step * parts + part) * accelerator.num_processes + accelerator.process_index
+        for part, (number, batch) in zip(range(parts), batches):
             torch.manual_seed(self.recipe.seed << 32 | number)  # dropout then depends on the batch alone
-            batch = examples[number % len(examples)]
             with accelerator.no_sync(self.model) if part < parts - 1 else torch.enable_grad():
                 loss = -self.model(*batch).mean() / parts
                 accelerator.backward(loss)
             total += loss.detach()
         accelerator.clip_grad_norm_(self.parameters.values(), 1.0)
-        optimizer.step()
-        optimizer.zero_grad()
+        self.optimizer.step()
+        self.optimizer.zero_grad()
         return total
 
     @torch.no_grad()
     def _evaluate(self, examples: Batches) -> float:
         """Minus the log probability of a right answer, on average."""
         accelerator = self.accelerator
-        model = accelerator.unwrap_model(self.model).eval()
+        model = accelerator.unwrap_model(self.model.eval())
         sums = torch.zeros(2, device=accelerator.device)
         for number in range(accelerator.process_index, len(examples), accelerator.num_processes):
             scores = model(*examples[number])
             sums[0] -= scores.sum()
             sums[1] += len(scores)
+        self.model.train()
         loss, mentions = accelerator.reduce(sums, "sum").tolist()
         return loss / mentions
 
@@ -125,22 +131,21 @@ class Trainer:
             text = ", ".join(f"{name.replace('_', ' ')} {value:.3f}" for name, value in figures.items())
             console.print(f"Step {step} of {steps}: {text}")
 
-    def _save(
-        self, folder: Path, run: str, optimizer: torch.optim.Optimizer, state: _State, best: dict[str, Tensor]
-    ) -> None:
+    def _save(self, folder: Path, run: str, state: _State, best: dict[str, Tensor]) -> None:
         if not self.accelerator.is_main_process:
             return
         scaler = self.accelerator.scaler
         manifest = {"run": run, "state": asdict(state), "scaler": scaler.state_dict() if scaler else None}
-        moments = optimizer.state_dict()["state"]
+        moments = self.optimizer.state_dict()["state"]
         with CHECKPOINT.writing(folder, manifest) as files:
             write_tensors(self.weights(), files / "latest.safetensors")
             write_tensors(best, files / "best.safetensors")
             flat = {f"{place}.{name}": tensor for place, each in moments.items() for name, tensor in each.items()}
             write_tensors(flat, files / "optimizer.safetensors")
 
-    def _resume(self, folder: Path, run: str, optimizer: torch.optim.Optimizer) -> tuple[_State, dict[str, Tensor]]:
+    def _resume(self, folder: Path, run: str) -> tuple[_State, dict[str, Tensor]]:
         state, best = _State(), {}
+        moments: dict[int, dict[str, Tensor]] = {}
         if CHECKPOINT.holds(folder):
             manifest, files = CHECKPOINT.open(folder)
             if manifest["run"] != run:
@@ -149,17 +154,16 @@ class Trainer:
                     f"repeat that run's command, choose another --out, or delete {folder.parent}"
                 )
             self.load(load_file(files / "latest.safetensors"))
-            moments: dict[int, dict[str, Tensor]] = {}
             for key, tensor in load_file(files / "optimizer.safetensors").items():
                 place, name = key.split(".")
                 moments.setdefault(int(place), {})[name] = tensor.clone()
-            optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})
             if self.accelerator.scaler and manifest["scaler"]:
                 self.accelerator.scaler.load_state_dict(manifest["scaler"])
             state = _State(**manifest["state"])
             best = {name: tensor.clone() for name, tensor in load_file(files / "best.safetensors").items()}
             if self.accelerator.is_main_process:
                 console.print(f"Resuming from step {state.step}")
+        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
         self.accelerator.wait_for_everyone()
         return state, best
 
@@ -169,14 +173,33 @@ class Trainer:
             self.parameters[name].copy_(tensor)
 
 
+def _fetch(examples: Batches, numbers: range, accelerator: Accelerator) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    """With a GPU, the spare cores make the batches ahead of it. They are forked, to share the corpus and the KB."""
+    if not numbers:
+        return iter(())
+    size = len(examples)
+    spare = (os.process_cpu_count() or 1) // accelerator.num_processes - 1
+    workers = min(spare, _MOST_WORKERS) if accelerator.device.type == "cuda" and sys.platform == "linux" else 0
+    loader = DataLoader(
+        cast("Dataset[Any]", examples),
+        batch_size=None,
+        sampler=[number % size for number in numbers],
+        num_workers=workers,
+        collate_fn=tuple,
+        multiprocessing_context="fork" if workers else None,
+    )
+    return zip(numbers, loader)
+
+
 def _frozen_precision(recipe: Recipe, accelerator: Accelerator) -> Precision:
     if recipe.mixed_precision == "auto" and accelerator.device.type == "cpu":
         return choose_precision("auto", accelerator.device)
     return Precision(torch.bfloat16 if accelerator.mixed_precision == "bf16" else torch.float32)
 
 
-def _unfreeze(model: nn.Module, recipe: Recipe, frozen: Precision, adapted: Collection[str]) -> None:
+def _unfreeze(model: nn.Module, recipe: Recipe, accelerator: Accelerator, adapted: Collection[str]) -> None:
     """Add LoRA to the `adapted` layers, or free every weight but the vocabulary's, most of which no example shows."""
+    frozen = _frozen_precision(recipe, accelerator)
     if recipe.lora_rank:
         config = LoraConfig(r=recipe.lora_rank, lora_alpha=recipe.lora_rank, target_modules=list(adapted))
         inject_adapter_in_model(config, model)
@@ -196,6 +219,8 @@ def _unfreeze(model: nn.Module, recipe: Recipe, frozen: Precision, adapted: Coll
             module.cast_input_dtype_enabled = False  # autocast sees to that
             if frozen.packed and isinstance(module.base_layer, nn.Linear):
                 model.set_submodule(name, AdaptedLinear(module, frozen))
+            elif accelerator.device.type == "cuda" and isinstance(module.base_layer, nn.Linear):
+                model.set_submodule(name, MergedLinear(module))
         elif name == "head" and isinstance(module, nn.Linear) and frozen.packed and recipe.lora_rank:
             model.set_submodule(name, OutputLayer(module, frozen))
     for module in model.modules():

@@ -38,23 +38,27 @@ class ThinMuon(Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            matrices = [matrix for matrix in group["params"] if matrix.grad is not None]
-            updates = []
-            for matrix in matrices:
-                if not (state := self.state[matrix]):
-                    state["momentum_buffer"] = torch.zeros_like(matrix)
-                update = matrix.grad.lerp(state["momentum_buffer"].lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM)
-                updates.append(update if _is_wide(matrix) else update.T)
-            whiteners = _whiteners(torch.stack([update @ update.T for update in updates]))
-            for matrix, update, whitener in zip(matrices, updates, whiteners):
-                decay, size = 1 - group["lr"] * group["weight_decay"], 0.2 * max(matrix.shape) ** 0.5
-                (matrix if _is_wide(matrix) else matrix.T).addmm_(
-                    whitener, update, beta=decay, alpha=-group["lr"] * size
+            by_shape: dict[torch.Size, list[Tensor]] = {}
+            for matrix in group["params"]:
+                if matrix.grad is not None:
+                    by_shape.setdefault(matrix.shape, []).append(matrix)
+                    if not (state := self.state[matrix]):
+                        state["momentum_buffer"] = torch.zeros_like(matrix)
+            for shape, matrices in by_shape.items():
+                gradients: Any = [matrix.grad for matrix in matrices]
+                momenta = [self.state[matrix]["momentum_buffer"] for matrix in matrices]
+                torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+                updates = _orthogonalised(torch.stack(torch._foreach_lerp(gradients, momenta, _MOMENTUM)))
+                torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+                torch._foreach_add_(
+                    matrices, updates.contiguous().unbind(), alpha=-0.2 * group["lr"] * max(shape) ** 0.5
                 )
 
 
-def _is_wide(matrix: Tensor) -> bool:
-    return len(matrix) <= matrix.shape[1]
+def _orthogonalised(matrices: Tensor) -> Tensor:
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalised(matrices.mT).mT
+    return _whiteners(matrices @ matrices.mT) @ matrices
 
 
 def _whiteners(grams: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ from genel.kb.vocabulary import DEFAULT_BACKBONE
 T = TypeVar("T")
 _KEYS_OF_TASK = {
     "link": {"noise_rate", "sentence_rate", "evaluate_every", "condense_after", "without_cross_attention"}
-    | {"links", "replayed_links"},
+    | {"links", "replayed_links", "link_batch_tokens"},
     "tag": {"noise_rate", "gazetteers", "condense_after"},
     "senses": set(),
     "baselines": {"reranker"},
@@ -36,7 +36,7 @@ class Recipe(BaseModel):
     window: int = Field(512, ge=32)
     seed: int = Field(0, ge=0, lt=2**31)
 
-    epochs: int = Field(3, ge=1)
+    epochs: int = Field(3, ge=0)
     noise_rate: float = Field(0.0, ge=0, le=1)
     held_out: float = Field(0.1, gt=0, lt=1)
 
@@ -61,6 +61,8 @@ class Recipe(BaseModel):
     muon_rate: float = Field(0.0, ge=0)
     links: int = Field(0, ge=0)
     replayed_links: int = Field(0, ge=0)
+    link_batch_tokens: int = Field(0, ge=0)
+    lora_bits: int = Field(0, ge=0, le=8)
 
     def split(self, items: list[T]) -> tuple[list[T], list[T]]:
         """The last items are held out: in a corpus in order of time, they bring the most that is new."""
@@ -107,6 +109,10 @@ def read_recipe(path: Path) -> Recipe:
     for key in sorted(set().union(*_KEYS_OF_TASK.values()) - _KEYS_OF_TASK[recipe.task]):
         if recipe.changes(key):
             raise fault(key, f"has no meaning for the task {recipe.task}")
+    if not recipe.epochs and recipe.task != "link":
+        raise fault("epochs", "must be at least 1")
+    if recipe.lora_bits == 1:
+        raise fault("lora_bits", "must be 0, or from 2 to 8")
     if recipe.muon_rate and not recipe.lora_rank:
         raise fault("muon_rate", "needs lora_rank above 0")
     return recipe.model_copy(update={"gazetteers": [str(path.parent / name) for name in recipe.gazetteers]})

@@ -34,7 +34,7 @@ class _Corpus:
 def train_similarity(links: Links, vocabulary: Vocabulary, embedding: Tensor, seed: int) -> Similarity:
     """The word vectors start from the principal components of the backbone's `embedding`."""
     corpus = _read(links)
-    return _fit(corpus, _first_vectors(corpus.words, vocabulary, embedding), seed)
+    return _fit(corpus, _first_vectors(corpus.words, vocabulary, embedding).to(embedding.device), seed)
 
 
 def _read(links: Links) -> _Corpus:
@@ -63,7 +63,7 @@ def _first_vectors(words: marisa_trie.Trie, vocabulary: Vocabulary, embedding: T
 
 def _fit(corpus: _Corpus, vectors: Tensor, seed: int) -> Similarity:
     random = np.random.default_rng(seed)
-    maps, sharpness = torch.eye(vectors.shape[1]).repeat(2, 1, 1), torch.full((2, 1, 1), 8.0)
+    maps, sharpness = torch.eye(vectors.shape[1]).repeat(2, 1, 1).to(vectors), vectors.new_full((2, 1, 1), 8.0)
     model = Similarity(corpus.words, vectors.requires_grad_(), maps.requires_grad_())
     optimizer = torch.optim.Adam([vectors, sharpness.requires_grad_()], _RATE, fused=True)
     optimizer.add_param_group({"params": [maps], "lr": _RATE / 10})
@@ -79,7 +79,7 @@ def _fit(corpus: _Corpus, vectors: Tensor, seed: int) -> Similarity:
             words[random.random(words.shape) < _DROPOUT] = NO_WORD
             logits = (sharpness * model.of_contexts(near, far)).sum(0) @ model.of_entities(torch.from_numpy(words)).T
             optimizer.zero_grad()
-            cross_entropy(logits, torch.from_numpy(right)).backward()
+            cross_entropy(logits, torch.from_numpy(right).to(logits.device)).backward()
             optimizer.step()
             schedule.step()
-    return Similarity(corpus.words, vectors.detach(), maps.detach())
+    return Similarity(corpus.words, vectors.detach().cpu(), maps.detach().cpu())

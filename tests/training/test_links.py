@@ -1,13 +1,14 @@
-from random import Random
+from functools import partial
 
 import pytest
 import torch
 import world
 
 from genel import GenelError, Linker
-from genel.model.saved import SavedModel
+from genel.model.saved import SavedModel, save_model
 from genel.training.corpora.links import Links
-from genel.training.corpora.sampling import sample_links, usefulness
+from genel.training.corpora.sampling import draw_passage, usefulness
+from genel.training.examples import DrawnExamples
 from genel.training.tasks.linking import train
 
 
@@ -32,7 +33,10 @@ def test_held_out_articles_are_never_drawn_nor_counted(recipe, kb, tmp_path):
     world.write_files(tmp_path, {"anchors.tsv": "Paris\tParis\t6\n\nTexas\tTexas\t1\n"})
     world.write_jsonl(tmp_path / "articles.jsonl", documents)
     links = Links(tmp_path, kb)
-    assert {m.title for d in sample_links(links, 200, recipe, Random(0)) for m in d.mentions} == {"Paris", "Köln"}
+    assert {m.title for n in range(200) for d in draw_passage(links, recipe, n) for m in d.mentions} == {
+        "Paris",
+        "Köln",
+    }
     anchors = links.anchors_without([article.document for article in links.files[0].held_out()])
     assert (links.anchors.count("Texas"), anchors.count("Texas"), anchors.count("Paris")) == (1, 0, 6)
 
@@ -71,3 +75,28 @@ def test_a_run_starts_from_an_earlier_model(recipe, corpus, kb, model, tmp_path)
     assert later.manifest["data"]["from"] == earlier.manifest["weights_sha256"]
     with pytest.raises(GenelError, match="has other layers"):
         train(idle.model_copy(update={"lora_rank": 2}), corpus, kb, tmp_path / "other", start_from=model)
+
+
+def test_a_run_with_no_epochs_fits_a_ranker_to_the_generator_that_it_is_given(recipe, corpus, kb, model, tmp_path):
+    idle = recipe.model_copy(update={"epochs": 0})
+    train(idle, corpus, kb, tmp_path, start_from=model)
+    assert SavedModel(tmp_path).manifest["weights_sha256"] == SavedModel(model).manifest["weights_sha256"]
+    with pytest.raises(GenelError, match="--from"):
+        train(idle, corpus, kb, tmp_path / "other")
+
+
+def test_rounded_adapters_come_back_within_half_a_step(tmp_path):
+    weights = {"up.lora_A.default.weight": torch.randn(4, 50), "norm.weight": torch.randn(50)}
+    save_model(tmp_path, {"recipe": {"backbone": "", "window": 1, "lora_bits": 5}}, weights, None)
+    stored, (name, exact) = SavedModel(tmp_path).weights(), next(iter(weights.items()))
+    assert ((stored[name] - exact).abs() <= exact.abs().amax(1, keepdim=True) / 29.99).all()
+    assert len(stored[name][0].unique()) < 2**5
+    assert stored.keys() == weights.keys() and torch.equal(stored["norm.weight"], weights["norm.weight"].half())
+
+
+def test_a_drawn_batch_depends_on_its_number_alone(recipe, kb, vocabulary, folder):
+    recipe = recipe.model_copy(update={"links": 300})
+    one, other = (DrawnExamples(partial(draw_passage, Links(folder, kb), recipe), vocabulary, recipe) for _ in "ab")
+    forwards = [one[number].names for number in range(len(one))]
+    assert forwards[::-1] == [other[number].names for number in reversed(range(len(other)))]
+    assert sum(map(len, forwards)) == pytest.approx(300, rel=0.2)

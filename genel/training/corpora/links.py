@@ -1,8 +1,8 @@
 """Wikipedia's own links: a folder of articles in JSON Lines, and a table that counts their anchors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,6 +19,7 @@ from genel.formats.text import extension, read_lines, read_records
 from genel.kb.index import KnowledgeBase
 from genel.storage.checksums import checksum
 
+type FinalTitle = Callable[[str], str | None]  # through the redirects; None outside the KB
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 10_000  # of each file's links
 _TEXT, _OFFSETS = Value("string"), List(Value("int32"))
 _FEATURES = Features({"text": _TEXT, "page": _TEXT, "starts": _OFFSETS, "ends": _OFFSETS, "titles": List(_TEXT)})
@@ -33,17 +34,17 @@ class Article:
 class LinkFile:
     """One file's articles, memory-mapped. The last ones are held out."""
 
-    def __init__(self, path: Path, kb: KnowledgeBase) -> None:
-        self.kb, self._scratch = kb, TemporaryDirectory(prefix="genel-")
+    def __init__(self, path: Path, final: FinalTitle) -> None:
+        self._scratch = TemporaryDirectory(prefix="genel-")
         disable_progress_bars()
         faults: list[GenelError] = []
 
         def rows() -> Iterator[dict[str, Any]]:
             try:
-                yield from read_records(path, _row)
+                yield from read_records(path, partial(_row, final))
             except GenelError as error:  # `datasets` would wrap it in an error of its own
                 faults.append(error)
-            yield _row({"text": "", "mentions": []}, 0)  # and it refuses a file with no rows
+            yield _row(final, {"text": "", "mentions": []}, 0)  # and it refuses a file with no rows
 
         self.rows = Dataset.from_generator(rows, _FEATURES, self._scratch.name, fingerprint="links")
         if faults:
@@ -56,16 +57,12 @@ class LinkFile:
 
     def __getitem__(self, number: int) -> Article:
         row = self.rows[number]
-        links = sorted(zip(row["starts"], row["ends"], row["titles"]))
-        mentions = (Mention(start, end, final) for start, end, title in links if (final := self._final(title)))
-        return Article(Document(number, row["text"], tuple(mentions)), row["page"] and self._final(row["page"]))
+        mentions = tuple(map(Mention, row["starts"], row["ends"], row["titles"]))
+        return Article(Document(number, row["text"], mentions), row["page"])
 
     def held_out(self) -> list[Article]:
         articles = map(self.__getitem__, range(self.split, len(self.rows)))
         return [article for article in articles if article.document.mentions]
-
-    def _final(self, title: str) -> str | None:
-        return None if (entity := self.kb.entity(title)) is None else self.kb.title(entity)
 
 
 class Links:
@@ -78,21 +75,22 @@ class Links:
         if not self._articles or not self._counts:
             raise GenelError(f"{folder}: --links needs a folder of .jsonl articles and a .tsv of their anchors")
         self.checksums = {path.name: checksum(path) for path in (*self._counts, *self._articles)}
+        self._final = cache(lambda title: None if (entity := kb.entity(title)) is None else kb.title(entity))
 
     @cached_property
     def files(self) -> list[LinkFile]:
-        return [LinkFile(path, self.kb) for path in self._articles]
+        return [LinkFile(path, self._final) for path in self._articles]
 
     @cached_property
     def table(self) -> pa.Table:
         """The anchors that lead to an entity of the KB, under its final title."""
-        entity_of, rows = lru_cache(1)(self.kb.entity), []
+        rows = []
         for path in self._counts:
             for number, line in enumerate(read_lines(path), 1):
                 match line.rstrip("\r\n").split("\t"):
                     case [name, title, count] if count.isdecimal():
-                        if name.strip() and (entity := entity_of(title)) is not None:
-                            rows.append({"name": name, "title": self.kb.title(entity), "count": int(count)})
+                        if name.strip() and (final := self._final(title)):
+                            rows.append({"name": name, "title": final, "count": int(count)})
                     case _ if line.strip():
                         raise GenelError.at(path, number, "expected an anchor, a title and a count, between tabs")
         return pa.Table.from_pylist(rows, SCHEMA)
@@ -110,13 +108,13 @@ class Links:
         return Anchors.of_table(pa.concat_tables([self.table, pa.Table.from_pylist(rows, SCHEMA)]))
 
 
-def _row(record: Any, number: int) -> dict[str, Any]:
+def _row(final: FinalTitle, record: Any, number: int) -> dict[str, Any]:
     document = jsonl.parse(record, number)
-    links = [mention for mention in document.mentions if mention.title]
+    links = sorted((m.start, m.end, title) for m in document.mentions if m.title and (title := final(m.title)))
     return {
         "text": document.text,
-        "page": page if isinstance(page := record.get("page"), str) else None,
-        "starts": [link.start for link in links],
-        "ends": [link.end for link in links],
-        "titles": [link.title for link in links],
+        "page": final(page) if isinstance(page := record.get("page"), str) else None,
+        "starts": [start for start, _, _ in links],
+        "ends": [end for _, end, _ in links],
+        "titles": [title for _, _, title in links],
     }

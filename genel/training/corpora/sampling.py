@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from random import Random
 
 import numpy as np
@@ -9,14 +10,15 @@ import numpy as np
 from genel.candidates.anchors import Anchors
 from genel.documents import Document
 from genel.kb.titles import fold
+from genel.runtime.batches import batched
 from genel.training.augment.contexts import fragment_of, passage_around, sentences_of, thin_out
 from genel.training.augment.names import mark_short_names, shorten_names
 from genel.training.augment.noise import add_noise
-from genel.training.corpora.links import LinkFile, Links
+from genel.training.corpora.links import Links
 from genel.training.recipe import Recipe
 
 _PASSAGE = 200, 1500  # characters
-_DRAWS = 3  # of passages, of which the one with the most to learn for its length is kept
+_GOLDEN = (5**0.5 - 1) / 2
 _SHORTENED = 0.25  # of the well-known names
 _FRAGMENTS = 0.12  # of the passages
 _SHORTEST_SENTENCE = 50  # characters; a row of a table says too little to learn from
@@ -36,34 +38,45 @@ def epochs_of(corpus: Sequence[Document], recipe: Recipe, replayed: Sequence[Doc
         yield from documents
 
 
-def sample_links(links: Links, count: int, recipe: Recipe, random: Random) -> list[Document]:
-    """Passages with `count` links in all. Files are drawn from equally, so a small one of news counts for much."""
-    documents: list[Document] = []
-    for _ in range(10 * count):
-        if count <= 0:
-            break
-        file = random.choice(links.files)
-        passages = [_draw_passage(file, links.anchors, random) for _ in range(_DRAWS)]
-        passage = max(passages, key=lambda passage: len(passage.mentions) / (len(passage.text) + 1))
-        if passage.mentions:
-            parts = _cut_up(passage, recipe, random)
-            if random.random() < _FRAGMENTS:
-                parts = [fragment_of(each, random.choice(each.mentions), random) for each in sentences_of(passage)]
-            documents += (add_noise(part, recipe.noise_rate, random) for part in parts)
-            count -= sum(len(part.mentions) for part in parts)
-    random.shuffle(documents)
-    return documents
+def draw_passage(links: Links, recipe: Recipe, number: int) -> list[Document]:
+    """A passage with at least one link, whole or in pieces.
+
+    The numbers step through the corpus by the golden ratio, so any run of them covers it evenly. A file's share goes
+    with the root of its size, so that a small one of news counts for more.
+    """
+    random, anchors = Random(recipe.seed << 40 ^ number), links.anchors
+    shares = np.sqrt([file.ends[-1] for file in links.files])
+    ends = np.cumulative_sum(shares / shares.sum(), include_initial=True)
+    place = (number * _GOLDEN + Random(recipe.seed).random()) % 1
+    file = links.files[which := int(np.searchsorted(ends[1:-1], place, "right"))]
+    link = min(int((place - ends[which]) / (ends[which + 1] - ends[which]) * file.ends[-1]), file.ends[-1] - 1)
+    article = file[row := int(np.searchsorted(file.ends, link, "right"))]
+    first = article.document.mentions[link - file.ends[row]]
+    passage = passage_around(article.document, first, random.randint(*_PASSAGE))
+    passage = shorten_names(mark_short_names(passage, article.page, anchors), _SHORTENED, anchors, random)
+    kept = [m for m in passage.mentions if random.random() < usefulness(passage.surface(m), str(m.title), anchors)]
+    passage = replace(passage, mentions=tuple(kept) or passage.mentions)
+    parts = _cut_up(passage, recipe, random)
+    if random.random() < _FRAGMENTS:
+        parts = [fragment_of(each, random.choice(each.mentions), random) for each in sentences_of(passage)] or parts
+    return [add_noise(part, recipe.noise_rate, random) for part in parts]
+
+
+def replayed_links(links: Links, recipe: Recipe) -> list[Document]:
+    """For the main stage."""
+    documents = (document for number in count(-1, -1) for document in draw_passage(links, recipe, number))
+    return next(batched(documents, lambda document: len(document.mentions), recipe.replayed_links))
 
 
 def usefulness(words: str, title: str, anchors: Anchors) -> float:
     """The chance that a link is learned. One that copying or the counts get right teaches little."""
     uses = anchors.titles_of(form := fold(words))
-    own, total = uses.get(title, (0, 0))[0], sum(count for count, _ in uses.values())
+    own, total = uses.get(title, (0, 0))[0], sum(links for links, _ in uses.values())
     if form == fold(title):
-        return 0.2 if own == total else 0.5
+        return 0.4 if own == total else 0.8
     if own > 50 and own > 0.8 * total:
-        return 0.35
-    return 0.25 if _is_whim(words, title, anchors) else 1.0
+        return 0.5
+    return 0.4 if _is_whim(words, title, anchors) else 1.0
 
 
 def without_whims(document: Document, anchors: Anchors) -> Document:
@@ -73,18 +86,8 @@ def without_whims(document: Document, anchors: Anchors) -> Document:
 
 def _is_whim(words: str, title: str, anchors: Anchors) -> bool:
     """As `won` for an election: words that one editor linked so, and that no user would mark."""
-    count, _ = anchors.titles_of(form := fold(words)).get(title, (0, 0))
-    return count <= 1 and not words[0].isupper() and form not in fold(title)
-
-
-def _draw_passage(file: LinkFile, anchors: Anchors, random: Random) -> Document:
-    article = file[int(np.searchsorted(file.ends, random.randrange(file.ends[-1]), "right"))]
-    if not (document := article.document).mentions:
-        return document
-    passage = passage_around(document, random.choice(document.mentions), random.randint(*_PASSAGE))
-    passage = shorten_names(mark_short_names(passage, article.page, anchors), _SHORTENED, anchors, random)
-    kept = (m for m in passage.mentions if random.random() < usefulness(passage.surface(m), str(m.title), anchors))
-    return replace(passage, mentions=tuple(kept))
+    links, _ = anchors.titles_of(form := fold(words)).get(title, (0, 0))
+    return links <= 1 and not words[0].isupper() and form not in fold(title)
 
 
 def _cut_up(document: Document, recipe: Recipe, random: Random) -> list[Document]:

@@ -1,6 +1,7 @@
 """Trains a linker: the generator, then the similarity, then the ranker and the thresholds."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -21,8 +22,8 @@ from genel.runtime.progress import console
 from genel.search.requests import Settings
 from genel.training.corpora.gold import Gold, count_labels, read_gold
 from genel.training.corpora.links import Links
-from genel.training.corpora.sampling import epochs_of, sample_links
-from genel.training.examples import Examples
+from genel.training.corpora.sampling import draw_passage, epochs_of, replayed_links
+from genel.training.examples import DrawnExamples, Examples
 from genel.training.ranker.conditions import of_corpus, of_links, run_under, with_lists
 from genel.training.ranker.fitting import Results, fit_ranker
 from genel.training.ranker.thresholds import fit_thresholds
@@ -31,7 +32,7 @@ from genel.training.run import Run, start_run
 from genel.training.similarity import train_similarity
 from genel.training.start import read_start
 
-_RATE_AFTER_LINKS = 0.4  # of the learning rate
+_RATE_AFTER_LINKS = 0.4  # of the learning rate, for batches of the same size
 
 
 def train(
@@ -41,11 +42,13 @@ def train(
     out: Path,
     split: str | None = None,
     links_folder: Path | None = None,
-    start_from: Path | None = None,
+    start_from: str | Path | None = None,
 ) -> None:
     """Train a model into the folder `out`, taking up a killed run's checkpoint if it holds one."""
     if (recipe.links or recipe.replayed_links) and not links_folder:
         raise GenelError("this recipe learns from Wikipedia's links; name their folder with --links")
+    if not (recipe.links or recipe.epochs or start_from):
+        raise GenelError("this recipe trains no generator; name the model that has one with --from")
     gold, links = read_gold(data, kb, recipe, split), Links(links_folder, kb) if links_folder else None
     vocabulary = Vocabulary.of_backbone(recipe.backbone)
     kb.check_tokenizer(vocabulary.fingerprint, recipe.backbone)
@@ -81,19 +84,19 @@ def train(
 
 def _train_generator(run: Run, gold: Gold, links: Links | None, vocabulary: Vocabulary) -> None:
     """Documents are drawn lazily, since a stage that is finished needs none."""
-    recipe = run.trainer.recipe
-
-    def of_links() -> Iterator[Document]:
-        yield from sample_links(links, recipe.links, recipe, Random(recipe.seed + 1)) if links else ()
+    recipe, share = run.trainer.recipe, 1.0
 
     def of_corpus() -> Iterator[Document]:
-        replayed = sample_links(links, recipe.replayed_links, recipe, Random(recipe.seed + 2)) if links else []
-        yield from epochs_of(gold.training, recipe, replayed)
+        yield from epochs_of(
+            gold.training, recipe, replayed_links(links, recipe) if links and recipe.replayed_links else []
+        )
 
-    if recipe.links:
-        run.fit("links", Examples(of_links(), vocabulary, recipe))
-    examples, held_out = (Examples(documents, vocabulary, recipe) for documents in (of_corpus(), gold.held_out))
-    run.fit("main", examples, held_out, _RATE_AFTER_LINKS if recipe.links else 1.0)
+    if links and recipe.links:
+        run.fit("links", DrawnExamples(partial(draw_passage, links, recipe), vocabulary, recipe))
+        share = _RATE_AFTER_LINKS * (recipe.batch_tokens / (recipe.link_batch_tokens or recipe.batch_tokens)) ** 0.5
+    if recipe.epochs:
+        examples, held_out = (Examples(documents, vocabulary, recipe) for documents in (of_corpus(), gold.held_out))
+        run.fit("main", examples, held_out, share)
 
 
 def _merged(run: Run, vocabulary: Vocabulary) -> Generator:
