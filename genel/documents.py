@@ -94,6 +94,7 @@ class Link:
     entity_id: str | None = None  # where the KB has ids
     description: str | None = None
     page_id: str | None = None  # Wikipedia's
+    kb: str | None = None  # where there are several, the one that the entity and the alternatives are from
 
 
 @dataclass(frozen=True, slots=True)

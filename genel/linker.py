@@ -1,7 +1,8 @@
-"""The linker: a KB, a source of candidates and the ranker, tied together."""
+"""The linker: the KBs, a source of candidates for each, and the ranker, tied together."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, repeat
 from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ from genel.inference.default_kb import open_kb
 from genel.inference.generator import CandidateGenerator
 from genel.inference.links import make_link
 from genel.inference.mentions import MentionFinder, check_find
+from genel.inference.several_kbs import KbSource, choose_kbs, list_sources, name_sources
 from genel.model.precision import choose_device, choose_precision
 from genel.model.pretrained import Pretrained
 from genel.model.saved import SavedModel
@@ -34,6 +36,7 @@ from genel.tagging.tagger import Tagger, tagger_source
 MAX_BEAMS = 100
 _LIMITS = f"+{GENERATOR}"
 Table = TypeVar("Table")
+type Sets = Sequence[Sequence[CandidateSet]]  # of one KB, for each mention of each document
 
 
 class Linker(Pretrained):
@@ -47,25 +50,28 @@ class Linker(Pretrained):
         if self.top_k < 0:
             raise GenelError(f"top-k must be 0 or more, not {self.top_k}")
         check_find(arguments["find"])
-        self.kb = open_kb(arguments["kb"])
+        self._names = name_sources(arguments["kb"]) if len(arguments["kb"]) > 1 else []
+        self.kbs = list(map(open_kb, arguments["kb"]))
+        self.kb = self.kbs[0]
         device = self.device = choose_device(arguments["device"])
         precision = self.precision = choose_precision(arguments["precision"], device)
         self.search, self.baseline, system = Settings(beams), None, arguments["system"]
-        self.candidate_source: CandidateSource
+        self.candidate_sources: Sequence[CandidateSource]
         if system != GENERATOR:
             saved, name = SavedModel(arguments["baselines"] or BASELINES, "baselines"), system.removesuffix(_LIMITS)
-            self.candidate_source = self.baseline = open_baseline(
-                name, saved, self.kb, device, precision, arguments["popular"]
-            )
+            baselines = [open_baseline(name, saved, kb, device, precision, arguments["popular"]) for kb in self.kbs]
+            self.candidate_sources, self.baseline = baselines, baselines[0]
             thresholds, ranker = saved.manifest["thresholds"][name], f"ranker-{name}"
         if system == GENERATOR or system.endswith(_LIMITS):
             saved = SavedModel(arguments["model"] or DEFAULT_MODEL)
-            self.kb.check_tokenizer(saved.manifest["tokenizer"], saved.backbone)
+            for kb in self.kbs:
+                kb.check_tokenizer(saved.manifest["tokenizer"], saved.backbone)
             anchors = Anchors.of_file(path) if (path := saved.files / ANCHORS_FILE).exists() else None
-            lexicon = Lexicon(self.kb, saved.read("labels"), anchors)
-            generator = CandidateGenerator(saved.generator(device, precision), lexicon, self.search)
-            self.candidate_source = Limiting(self.baseline, generator) if self.baseline else generator
+            network, labels = saved.generator(device, precision), saved.read("labels")
+            generators = [CandidateGenerator(network, Lexicon(kb, labels, anchors), self.search) for kb in self.kbs]
+            self.candidate_sources = list(map(Limiting, baselines, generators)) if self.baseline else generators
             thresholds, ranker = saved.manifest["thresholds"], "ranker"
+        self.candidate_source = self.candidate_sources[0]
         self.thresholds = [_threshold(arguments["threshold"], thresholds[score]) for score in ("beam", "ranker")]
         self._found = self.thresholds  # for the mentions of raw text, more of which have no entity
         if arguments["threshold"] == "open":
@@ -76,13 +82,13 @@ class Linker(Pretrained):
         self._finder: MentionFinder | None = None
         self._loading = Lock()
         tagger = SavedModel(arguments["tagger"], "tag").manifest
-        super().__init__(arguments, saved, self.kb.manifest, tagger, device.type, precision)
+        super().__init__(arguments, saved, [kb.manifest for kb in self.kbs], tagger, device.type, precision)
 
     @classmethod
     def load(
         cls,
         model: str | Path | None = None,
-        kb: str | Path | None = None,
+        kb: KbSource | Sequence[KbSource] = None,
         *,
         threshold: float | str = "open",
         ranker: bool = True,
@@ -98,11 +104,13 @@ class Linker(Pretrained):
     ) -> Linker:
         """Open a model and a KB; by default, the ones in the package.
 
+        `kb` may be a list, the first preferred, in which "wikipedia" is the built-in KB unless a folder has that name.
         `threshold` is a score from 0 to 1, or the name of one that the model stores: "open", or "linkable" where
         every mention is known to have an entity in the KB. `tagger` finds the mentions of raw text, and `find` says
         which: "names", "concepts" or "all". docs/comparison.md explains the last three.
         """
-        sources = {"model": cls.pinned(model), "kb": cls.pinned(kb), "tagger": tagger_source(tagger)}
+        kbs = list(map(cls.pinned, list_sources(kb)))
+        sources = {"model": cls.pinned(model), "kb": kbs, "tagger": tagger_source(tagger)}
         options = {"threshold": threshold, "ranker": ranker, "beams": beams, "top_k": top_k, "find": find}
         rival = {"system": system.lower(), "baselines": cls.pinned(baselines), "popular": popular}
         return cls({**sources, **options, **rival, "device": device, "precision": precision})
@@ -114,7 +122,8 @@ class Linker(Pretrained):
             if self._finder is None:
                 options = {key: self.arguments[key] for key in ("device", "precision")}
                 tagger = Tagger.load(self.arguments["tagger"], **options)
-                self._finder = MentionFinder(tagger, [self.candidate_source.lexicon], self.arguments["find"])
+                lexicons = [source.lexicon for source in self.candidate_sources]
+                self._finder = MentionFinder(tagger, lexicons, self.arguments["find"])
             return self._finder
 
     def link(self, text: str, spans: Iterable[Sequence[int]] | None = None) -> list[Link]:
@@ -130,7 +139,7 @@ class Linker(Pretrained):
         """A pandas DataFrame or a `datasets.Dataset` with a column `text`, copied with its links in new columns."""
         from genel.formats.frames import link_table
 
-        return link_table(table, self.link_documents)
+        return link_table(table, self.link_documents, bool(self._names))
 
     def chunks(self, documents: Iterable[Document]) -> Iterator[list[Document]]:
         return chunked(documents, self.candidate_source.chunk_tokens)
@@ -138,24 +147,31 @@ class Linker(Pretrained):
     def link_chunks(self, chunks: Iterable[Sequence[Document]]) -> Iterator[list[list[Link]]]:
         return map_in_threads(self._link_chunk, chunks)
 
-    def decide(
-        self, chunk: Sequence[Document], sets: Sequence[Sequence[CandidateSet]], ranked: bool
-    ) -> list[list[Link]]:
-        scores = beam_scores = [each.beam_scores() for own in sets for each in own]
-        if ranked and self.ranker:
-            pairs = Pairs(chunk, sets, self.candidate_source.lexicon, self.similarity)
-            scores = self.ranker.score(Features.of(pairs, self.ranker.features))
-        both = zip(scores, beam_scores)
+    def find_candidates(self, chunk: Sequence[Document]) -> list[Sets]:
+        return [source.find_candidates(chunk) for source in self.candidate_sources]
+
+    def decide(self, chunk: Sequence[Document], by_kb: Sequence[Sets], ranked: bool) -> list[list[Link]]:
+        """The links that follow from what `find_candidates` gave."""
+        scores = beam_scores = [[each.beam_scores() for own in sets for each in own] for sets in by_kb]
+        if ranked and (ranker := self.ranker):
+            lexicons = (source.lexicon for source in self.candidate_sources)
+            pairs = (Pairs(chunk, sets, lexicon, self.similarity) for sets, lexicon in zip(by_kb, lexicons))
+            scores = [ranker.score(Features.of(each, ranker.features)) for each in pairs]
+        chosen = enumerate(choose_kbs(chunk, self.kbs, scores, self.similarity) if self._names else repeat(0))
+
+        def link(mention: Mention, threshold: float) -> Link:
+            number, place = next(chosen)
+            both = scores[place][number], beam_scores[place][number]
+            made = make_link(self.kbs[place], threshold, self.top_k, mention, *both)
+            return replace(made, kb=self._names[place]) if self._names and any(both) else made
+
         thresholds = ((self._found if document.raw else self.thresholds)[ranked] for document in chunk)
-        return [
-            [make_link(self.kb, threshold, self.top_k, mention, *next(both)) for mention in document.mentions]
-            for document, threshold in zip(chunk, thresholds)
-        ]
+        return [[link(mention, own) for mention in document.mentions] for document, own in zip(chunk, thresholds)]
 
     def _link_chunk(self, chunk: Sequence[Document]) -> list[list[Link]]:
         if any(document.raw for document in chunk):
             chunk = self.finder.propose(chunk)
-        links = self.decide(chunk, self.candidate_source.find_candidates(chunk), self.ranker is not None)
+        links = self.decide(chunk, self.find_candidates(chunk), self.ranker is not None)
         return [self.finder.choose(document, own) if document.raw else own for document, own in zip(chunk, links)]
 
 

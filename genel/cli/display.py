@@ -29,6 +29,7 @@ def print_links(text: str, links: Sequence[Link]) -> None:
     columns: dict[str, list[str | None]] = {
         "Mention": [" ".join(text[link.start : link.end].split()) for link in links],
         "Entity": [link.title or NOT_FOUND for link in links],
+        "KB": [link.title and link.kb for link in links],
         "Score": [f"{link.score:.2f}" for link in links],
         "Description": [shorten(link.description or "", _DESCRIBED, placeholder="…") for link in links],
         "URL": [web_address(link.title, link.url) for link in links],

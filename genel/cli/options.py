@@ -27,6 +27,7 @@ Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
 
 _THRESHOLD = "A score from 0 to 1 below which the answer is NOT_FOUND, or the model's `open` or `linkable`."
 _BY_FORMAT = "linkable for the competition's CSV, else open"
+_KBS = "An index from `genel build-kb`, or `wikipedia`. Repeat it for several, the first preferred."
 _TAGGER = "Finds the mentions of raw text: entities, keyphrases or a trained tagger."
 
 
@@ -34,7 +35,7 @@ _TAGGER = "Finds the mentions of raw text: entities, keyphrases or a trained tag
 class LinkerOptions:
     """The options of `link`, `predict` and `serve`. Each but `no_ranker` is a keyword of `Linker.load`."""
 
-    kb: Kb = None
+    kb: Annotated[list[Path] | None, Option(help=_KBS, show_default="the built-in one")] = None
     model: Model = None
     tagger: Annotated[str, Option(help=_TAGGER)] = "entities"
     find: Annotated[str, Option(help="What raw text is searched for: names, concepts or all.")] = "names"
@@ -49,7 +50,8 @@ class LinkerOptions:
         keywords: dict[str, Any] = vars(self) | {"threshold": self.threshold or "open"} | overrides
         reuse_memory()
         linker = Linker.load(ranker=not keywords.pop("no_ranker"), **keywords)
-        note_default_kb(self.kb, len(linker.kb))
+        for source, kb in zip(linker.arguments["kb"], linker.kbs):
+            note_default_kb(source, len(kb))
         return linker
 
 

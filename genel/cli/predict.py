@@ -43,7 +43,7 @@ def predict(
         raise GenelError("--context says what a column of names holds; name that column with --mention-column")
     source: Source | TableSource
     if (column := text_column or mention_column) or sheet or tables.is_table(input, format):
-        table = tables.open_table(input, column or None, format, sheet)
+        table = tables.open_table(input, column or None, format, sheet, len(linking.kb or ()) > 1)
         if split or candidates:
             raise GenelError("--split and --candidates are not for tables; leave them out")
         out_format = tables.output_format(table, out, out_format)

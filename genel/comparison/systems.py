@@ -55,7 +55,7 @@ def _run(name: str, documents: Sequence[Document], options: Mapping[str, Any]) -
 
         def link(chunk: list[Document]) -> tuple[list[Link], list[Link], float, float]:
             start = time.perf_counter()
-            sets = linker.candidate_source.find_candidates(chunk)
+            sets = linker.find_candidates(chunk)
             plain = [link for links in linker.decide(chunk, sets, ranked=False) for link in links]
             middle = time.perf_counter()
             ranked = [link for links in linker.decide(chunk, sets, ranked=True) for link in links]

@@ -11,7 +11,7 @@ from genel.documents import Alternative, Document, Link
 from genel.errors import GenelError, first_line
 from genel.formats import jsonl
 from genel.formats.tables.columns import Added, check_free, find_column, folded
-from genel.formats.tables.parquet import ADDED, added_arrays
+from genel.formats.tables.parquet import added_arrays
 
 _NUMBERS = {"start": pa.int64(), "end": pa.int64(), "score": pa.float64(), "beam_score": pa.float64()}
 _ALTERNATIVE = pa.struct({name: _NUMBERS.get(name, pa.string()) for name in Alternative.__slots__})
@@ -22,7 +22,7 @@ _FOR_MENTION = ("link_title", "link_url", "link_score", "link_id", "link_descrip
 type Linking = Callable[[Iterable[Document]], Iterator[list[Link]]]
 
 
-def link_table(table: Any, link: Linking) -> Any:
+def link_table(table: Any, link: Linking, several_kbs: bool = False) -> Any:
     """Rows with `start` and `end` get `link_title`, `link_url` and so on; others get `links`."""
     is_frame = isinstance(table, pd.DataFrame)
     if not is_frame and not hasattr(table, "add_column"):
@@ -33,7 +33,8 @@ def link_table(table: Any, link: Linking) -> Any:
     required, optional = (["start", "end"], ["candidates", "type"]) if by_mention else ([], ["mentions"])
     keys = ["text", *required, *(key for key in optional if key in present)]
     own = [columns[find_column(columns, key, "the table")] for key in keys]
-    check_free(columns, _FOR_MENTION if by_mention else ["links"], "the table")
+    new = [*_FOR_MENTION, *["link_kb"] * several_kbs] if by_mention else ["links"]
+    check_free(columns, new, "the table")
     try:
         source = pa.Table.from_pandas(table[own]) if is_frame else table.select_columns(own).with_format("arrow")[:]
     except pa.ArrowException as error:
@@ -41,8 +42,7 @@ def link_table(table: Any, link: Linking) -> Any:
     rows = (row for batch in source.select(own).rename_columns(keys).to_batches(1000) for row in batch.to_pylist())
     results = link(_documents(rows, by_mention))
     if by_mention:
-        arrays = dict(zip(ADDED.names, added_arrays([Added.of(each, "") for links in results for each in links])))
-        added = {name: arrays[name] for name in _FOR_MENTION}
+        added = dict(zip(new, added_arrays([Added.of(each, "") for links in results for each in links], new)))
     else:
         added = {"links": pa.array([list(map(jsonl.link_record, links)) for links in results], pa.list_(_LINK))}
     if is_frame:

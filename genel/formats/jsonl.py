@@ -54,7 +54,9 @@ def write_tagged(documents: Iterable[Document], file: TextIO) -> None:
 def record_of(result: LinkedDocument) -> dict[str, Any]:
     mentions = list(map(link_record, result.links))
     for record, mention in zip(mentions, result.document.mentions):
-        record |= ({"rows": mention.rows} if mention.rows else {}) | _own(mention, _ANSWER)
+        if mention.rows or mention.extra:
+            taken = [key for key in _ANSWER if key != "kb" or key in record]  # with one KB, that key is the user's
+            record |= ({"rows": mention.rows} if mention.rows else {}) | _own(mention, taken)
     return _document_record(result.document, mentions)
 
 

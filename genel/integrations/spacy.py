@@ -61,7 +61,7 @@ def make_component(
     nlp: Language,
     name: str,
     model: str | None,
-    kb: str | None,
+    kb: str | list[str] | None,
     threshold: float | str,
     skip_labels: list[str],
     options: dict[str, Any],

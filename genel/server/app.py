@@ -72,8 +72,8 @@ def make_app(scheduler: Scheduler, host: str = "127.0.0.1") -> FastAPI:
     @app.get("/health")
     async def health() -> dict[str, Any]:
         """`load` is the share of the queue that is taken."""
-        kb = scheduler.linker.kb
-        return {"status": "ok", "entities": len(kb) - len(kb.hidden), "load": scheduler.load}
+        entities = sum(len(kb) - len(kb.hidden) for kb in scheduler.linker.kbs)
+        return {"status": "ok", "entities": entities, "load": scheduler.load}
 
     @app.get("/", include_in_schema=False)
     def page() -> Response:

@@ -139,7 +139,7 @@ class Scheduler:
     def _current(self) -> Linker:
         """Open the index again once it has been changed or rebuilt. Until that works, the old one serves."""
         with self._reopening, suppress(Exception):
-            if INDEX.open(self.linker.kb.folder)[0] != self.linker.kb.manifest:
+            if any(INDEX.open(kb.folder)[0] != kb.manifest for kb in self.linker.kbs):
                 self.linker = Linker(self.linker.arguments)
         return self.linker
 

@@ -35,6 +35,7 @@ class LinkOut(BaseModel):
     entity_id: str | None = None
     description: str | None = None
     page_id: str | None = Field(None, description="Wikipedia's.")
+    kb: str | None = Field(None, description="Where there are several, the one that the answer is from.")
 
 
 class DocumentOut(BaseModel):

@@ -20,9 +20,9 @@ from genel.cli.options import LinkerOptions
 from genel.documents import Link, Mention
 from genel.formats.frames import link_table
 from genel.formats.tables import excel
-from genel.formats.tables.columns import Added
+from genel.formats.tables.columns import added_columns
 
-ADDED = list(Added._fields)
+ADDED = list(added_columns(several_kbs=False))
 FORMATS = ["csv", "tsv", "parquet", "xlsx"]
 FIRMS = [
     ["Id", "Company", "Since"],

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from genel.errors import GenelError
 from genel.formats import check_apart
-from genel.formats.tables.columns import Added, check_free
+from genel.formats.tables.columns import Added, added_columns, check_free
 from genel.formats.tables.table import Table
 from genel.formats.text import extension, has_columns, read_lines
 from genel.formats.tokens import DOCUMENT_START
@@ -34,7 +34,9 @@ def is_table(path: Path, format: str | None = None) -> bool:
             return other in FORMATS
 
 
-def open_table(path: Path, column: str | None, format: str | None = None, sheet: str | None = None) -> Table:
+def open_table(
+    path: Path, column: str | None, format: str | None = None, sheet: str | None = None, several_kbs: bool = False
+) -> Table:
     """The table that has `column`. Where there is none, the error lists those that there are."""
     if path == STANDARD:
         raise GenelError("a table is read twice, so it cannot come from standard input; name a file")
@@ -48,7 +50,8 @@ def open_table(path: Path, column: str | None, format: str | None = None, sheet:
         raise GenelError(f"{path}: has no sheets; leave out --sheet")
     else:
         table = ParquetTable(path, column) if format == "parquet" else DelimitedTable(path, column)
-    check_free(table.columns, Added._fields, path)
+    table.added = added_columns(several_kbs)
+    check_free(table.columns, table.added, path)
     if table.header:
         console.print(f"The header of {path} is in row {table.header + 1}; what stands above it is left out")
     return table

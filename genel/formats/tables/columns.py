@@ -21,12 +21,18 @@ class Added(NamedTuple):
     link_id: str | None = None
     link_score: float | None = None
     link_description: str | None = None
+    link_kb: str | None = None
 
     @classmethod
     def of(cls, link: Link, text: str, offset: int = 0) -> Added:
         """`offset` is where the cell starts in the text that was linked."""
         span = text[link.start : link.end], link.start - offset, link.end - offset
-        return cls(*span, link.title, link.url, link.entity_id, link.score, link.description)
+        return cls(*span, link.title, link.url, link.entity_id, link.score, link.description, link.kb)
+
+
+def added_columns(several_kbs: bool) -> tuple[str, ...]:
+    """The first cells of `Added`, or all."""
+    return Added._fields if several_kbs else Added._fields[:-1]
 
 
 def folded(name: object) -> str:

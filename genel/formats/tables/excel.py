@@ -17,7 +17,6 @@ from openpyxl.cell import WriteOnlyCell
 
 from genel.errors import GenelError, first_line
 from genel.formats.cells import as_text
-from genel.formats.tables.columns import Added
 from genel.formats.tables.table import HEAD, Table, find_header
 from genel.formats.tables.values import Formatted, spelled
 from genel.runtime.progress import console
@@ -87,7 +86,7 @@ class ExcelTable(Table):
 
 def check_fits(table: Table) -> None:
     """Refuses, before any linking, a table that a sheet cannot hold."""
-    if len(table.columns) + len(Added._fields) > MAX_COLUMNS:
+    if len(table.columns) + len(table.added) > MAX_COLUMNS:
         raise GenelError(f"{table.path}: a sheet of Excel holds {MAX_COLUMNS:,} columns, the links' too; {_CURE}")
     for count, (row, cells) in enumerate(table.rows(), 1):
         if count >= MAX_ROWS:

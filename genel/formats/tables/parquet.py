@@ -17,7 +17,7 @@ from genel.formats.tables.values import plain, spelled
 
 _BATCH = 4096  # rows
 _NUMBERS = {"link_start": pa.int64(), "link_end": pa.int64(), "link_score": pa.float64()}
-ADDED = pa.schema([(name, _NUMBERS.get(name, pa.string())) for name in Added._fields])
+_ADDED = pa.schema([(name, _NUMBERS.get(name, pa.string())) for name in Added._fields])
 _TYPES = {  # of a column, by those of its cells
     frozenset({bool}): pa.bool_(),
     frozenset({int}): pa.int64(),
@@ -48,17 +48,17 @@ class ParquetTable(Table):
 
 def write_parquet(table: Table, added: Iterator[list[Added]], file: BinaryIO) -> None:
     own = table.schema if isinstance(table, ParquetTable) else _schema(table)
-    schema = pa.schema([*own, *ADDED], own.metadata)
+    schema = pa.schema([*own, *map(_ADDED.field, table.added)], own.metadata)
     with pq.ParquetWriter(file, schema) as writer:
         for batch in table.batches() if isinstance(table, ParquetTable) else _batches(table, own):
             pairs = ((row, link) for row, links in enumerate(islice(added, len(batch))) for link in links)
             for part in batched(pairs, _BATCH, strict=False):
                 rows, links = zip(*part)
-                writer.write(pa.record_batch([*_take(batch, rows).columns, *added_arrays(links)], schema))
+                writer.write(pa.record_batch([*_take(batch, rows).columns, *added_arrays(links, table.added)], schema))
 
 
-def added_arrays(links: Sequence[Added]) -> list[pa.Array]:
-    return [pa.array([link[place] for link in links], kind) for place, kind in enumerate(ADDED.types)]
+def added_arrays(links: Sequence[Added], columns: Sequence[str]) -> list[pa.Array]:
+    return [pa.array([getattr(link, name) for link in links], _ADDED.field(name).type) for name in columns]
 
 
 def _take(batch: pa.RecordBatch, rows: tuple[int, ...]) -> pa.RecordBatch:

@@ -6,13 +6,15 @@ from pathlib import Path
 from statistics import median_low
 from typing import Any
 
-from genel.formats.tables.columns import Added, find_column, folded
+from genel.formats.tables.columns import Added, added_columns, find_column, folded
 
 HEAD = 200  # the rows among which a header is looked for
 
 
 class Table(ABC):
     """A file that can be read again and again."""
+
+    added = added_columns(several_kbs=False)
 
     def __init__(self, path: Path, columns: list[str], column: str | None, header: int = 0) -> None:
         self.path, self.columns, self.header = path, columns, header  # the number of rows above the header
@@ -24,9 +26,9 @@ class Table(ABC):
 
     def joined(self, added: Iterable[list[Added]]) -> Iterator[list[Any]]:
         """The header, then each row beside each of its links."""
-        yield [*self.columns, *Added._fields]
+        yield [*self.columns, *self.added]
         for (_, cells), own in zip(self.rows(), added, strict=True):
-            yield from ([*cells, *link] for link in own)
+            yield from ([*cells, *link[: len(self.added)]] for link in own)
 
 
 def find_header(head: Sequence[Sequence[str]], column: str | None) -> tuple[int, bool]:
