@@ -10,11 +10,9 @@ import typer
 
 from benchmarks.sets import load_sets
 from genel import Linker
-from genel.assets import DEFAULT_MODEL
 from genel.candidates.lookup import Lexicon
 from genel.evaluation.statistics import calibration_error
 from genel.inference.generator import CandidateGenerator
-from genel.model.saved import SavedModel
 from genel.search.requests import Settings
 from genel.training.ranker.conditions import drop_entities
 from genel.training.ranker.samples import ABSENT, Samples, run_on
@@ -23,7 +21,7 @@ from genel.training.ranker.samples import ABSENT, Samples, run_on
 def main(
     data: Path,
     kb: Path = Path("kb"),
-    model: Path = DEFAULT_MODEL,
+    model: str | None = None,
     only: Annotated[list[str] | None, typer.Option(help="The name of a set.")] = None,
     held_back: Annotated[bool, typer.Option(help="Add the sets that are for reporting only.")] = False,
     precision: str = "auto",
@@ -31,8 +29,8 @@ def main(
     margin: float = Settings.margin,
 ) -> None:
     """Score a model on the sets in the folder DATA, with the threshold off."""
-    linker, saved, settings = Linker.load(model, kb, precision=precision), SavedModel(model), Settings(beams, margin)
-    sets, labels, own = load_sets(data, held_back), saved.read("labels"), linker.candidate_source
+    linker, settings = Linker.load(model, kb, precision=precision), Settings(beams, margin)
+    sets, labels, own = load_sets(data, held_back), linker.saved.read("labels"), linker.candidate_source
 
     def run(name: str, incomplete: bool = False) -> Samples:
         view = drop_entities(linker.kb, sets[name], Random(0)) if incomplete else linker.kb

@@ -6,6 +6,7 @@ from pathlib import Path
 from safetensors.torch import load_file
 from torch import Tensor
 
+from genel.assets import linker_source
 from genel.errors import GenelError
 from genel.model.saved import SavedModel
 from genel.storage.checksums import checksum
@@ -30,8 +31,8 @@ class Start:
 
 def read_start(source: str | Path) -> Start:
     """`source` is a linker, or one stage's checkpoint."""
-    if CHECKPOINT.holds(Path(source)):
-        path = CHECKPOINT.open(Path(source))[1] / "latest.safetensors"
+    if CHECKPOINT.holds(folder := Path(linker_source(source))):
+        path = CHECKPOINT.open(folder)[1] / "latest.safetensors"
         return Start(source, load_file(path), checksum(path))
-    saved = SavedModel(source)
+    saved = SavedModel(linker_source(source))
     return Start(source, saved.weights(), saved.manifest["weights_sha256"])

@@ -5,6 +5,7 @@ import torch
 import world
 
 from genel import GenelError, Linker
+from genel.candidates.anchors import Anchors
 from genel.model.saved import SavedModel, save_model
 from genel.training.corpora.links import Links
 from genel.training.corpora.sampling import draw_passage, usefulness
@@ -37,7 +38,7 @@ def test_held_out_articles_are_never_drawn_nor_counted(recipe, kb, tmp_path):
         "Paris",
         "Köln",
     }
-    anchors = links.anchors_without([article.document for article in links.files[0].held_out()])
+    anchors = Anchors.of_table(links.table_without([article.document for article in links.files[0].held_out()]))
     assert (links.anchors.count("Texas"), anchors.count("Texas"), anchors.count("Paris")) == (1, 0, 6)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from datasets import Dataset, Features, List, Value, disable_progress_bars
+from pyarrow import compute
 
 from genel.candidates.anchors import SCHEMA, Anchors
 from genel.documents import Document, Mention
@@ -99,13 +100,15 @@ class Links:
     def anchors(self) -> Anchors:
         return Anchors.of_table(self.table)
 
-    def anchors_without(self, documents: Sequence[Document]) -> Anchors:
+    def table_without(self, documents: Sequence[Document]) -> pa.Table:
         """The counts less these documents' links, whose answers they would otherwise give away.
 
         The counts are of whole pages, whose tables and boxes repeat the text's links, so each is taken out twice.
         """
         rows = [{"name": d.surface(m), "title": m.title, "count": -2} for d in documents for m in d.mentions]
-        return Anchors.of_table(pa.concat_tables([self.table, pa.Table.from_pylist(rows, SCHEMA)]))
+        both = pa.concat_tables([self.table, pa.Table.from_pylist(rows, SCHEMA)])
+        sums = both.group_by(["name", "title"], use_threads=False).aggregate([("count", "sum")])
+        return sums.rename_columns({"count_sum": "count"}).cast(SCHEMA).filter(compute.field("count") > 0)
 
 
 def _row(final: FinalTitle, record: Any, number: int) -> dict[str, Any]:

@@ -19,12 +19,20 @@ from genel.training.augment.names import mark_short_names, rarest_words, shorten
 from genel.training.augment.noise import add_noise
 from genel.training.corpora.links import Article
 from genel.training.corpora.sampling import without_whims
+from genel.training.ranker.kbs import KbMaker
 from genel.training.ranker.lists import Lister
 from genel.training.ranker.samples import Samples, run_on
 
 type Kind = Literal["clean", "incomplete", "varied", "listed"]
 _DROPPED = 0.2  # of the entities, where the KB is made incomplete
 _MOST_MENTIONS = 20_000  # of the labelled documents
+_OWN_MENTIONS = {  # of each KB that is made
+    "documents": (300, 1500),
+    "articles": (100, 500, 2000),
+    "articles' sentences": (30, 60, 100, 200, 400, 800, 5000),
+    "articles' fragments": (200, 1000),
+    "names cut to a word": (150, 600),
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,7 @@ class Condition:
     kind: Kind
     weight: float  # of each mention
     documents: Sequence[Document]
+    kb: KnowledgeBase | None = None  # in place of the one that training was given
 
 
 def of_corpus(held_out: Sequence[Document], random: Random) -> list[Condition]:
@@ -70,6 +79,27 @@ def of_links(articles: Sequence[Article], anchors: Anchors, kb: KnowledgeBase, r
     return [condition for condition in conditions if condition.documents]
 
 
+def of_built_in_kb(conditions: Sequence[Condition], built_in: KnowledgeBase) -> list[Condition]:
+    """Parts of the others again. A smaller KB lacks more of their entities."""
+    return [
+        Condition(f"{each.name}, built-in KB", "varied", each.weight / 2, _first(each.documents[::-1], 2000), built_in)
+        for each in conditions
+        if each.kind != "incomplete"
+    ]
+
+
+def of_own_entities(conditions: Sequence[Condition], maker: KbMaker, random: Random) -> Iterator[Condition]:
+    """Parts of some again, each against a list of entities that is made for it, and with a few strangers."""
+    texts = {each.name: each.documents for each in conditions}
+    strangers = iter(texts.get("unknown people", ()))
+    for name, sizes in _OWN_MENTIONS.items():
+        remaining = iter(texts.get(name, ()))
+        for size in sizes:
+            if part := _first(remaining, size):
+                own, documents = maker.own(part + _first(strangers, size // 20), random)
+                yield Condition(f"{name}, own entities", "varied", 0.7, documents, own)
+
+
 def run_under(
     conditions: Sequence[Condition],
     open_source: Callable[[KnowledgeBase], CandidateSource],
@@ -80,7 +110,7 @@ def run_under(
     with progress_bar() as bar:
         for condition in bar.track(conditions, description="Linking held-out text"):
             view = drop_entities(kb, condition.documents, random) if condition.kind == "incomplete" else kb
-            yield condition, run_on(open_source(view), condition.documents, similarity)
+            yield condition, run_on(open_source(condition.kb or view), condition.documents, similarity)
 
 
 def with_lists(clean: Condition, samples: Samples, lexicon: Lexicon, random: Random) -> Condition:

@@ -38,7 +38,7 @@ def fit_ranker(results: Results, seed: int, without: Collection[str] = ()) -> Ra
 def _fit(results: Results, without: Collection[str], seed: int, base: Ranker | None = None) -> Ranker:
     """With a `base`, the result is what to add to its logits, which keeps its order where samples are few."""
     samples = Samples.join([samples for _, samples in results])
-    weights = torch.from_numpy(np.concatenate([condition.weight * _weights(own.gold) for condition, own in results]))
+    weights = torch.from_numpy(np.concatenate([_weights(condition, own.gold) for condition, own in results]))
     groups = {name: group for name, group in samples.features.groups.items() if group not in without}
     names = list(groups)
     views = torch.tensor([[group not in lacking for group in groups.values()] for lacking in _VIEWS])
@@ -80,7 +80,8 @@ def _fit(results: Results, without: Collection[str], seed: int, base: Ranker | N
         return replace(on_raw_features(), output=fitted.output.detach())
 
 
-def _weights(gold: np.ndarray) -> np.ndarray:
+def _weights(condition: Condition, gold: np.ndarray) -> np.ndarray:
     """Mentions of one entity tend to be right or wrong together, so they count for less than their number."""
     _, entity, repeats = np.unique(gold, return_inverse=True, return_counts=True)
-    return np.where(gold == ABSENT, _ABSENT_WEIGHT, repeats[entity] ** -_DAMPING)
+    absent = 1.0 if condition.kb else _ABSENT_WEIGHT
+    return condition.weight * np.where(gold == ABSENT, absent, repeats[entity] ** -_DAMPING)

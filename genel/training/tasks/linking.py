@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from genel.candidates.anchors import ANCHORS_FILE, DESCRIPTIONS_FILE, write_anchors, write_descriptions
+from genel.candidates.anchors import ANCHORS_FILE, DESCRIPTIONS_FILE, Anchors, write_anchors, write_descriptions
 from genel.candidates.lookup import Lexicon
 from genel.documents import Document
 from genel.errors import GenelError
@@ -24,8 +25,9 @@ from genel.training.corpora.gold import Gold, count_labels, read_gold
 from genel.training.corpora.links import Links
 from genel.training.corpora.sampling import draw_passage, epochs_of, replayed_links
 from genel.training.examples import DrawnExamples, Examples
-from genel.training.ranker.conditions import of_corpus, of_links, run_under, with_lists
+from genel.training.ranker.conditions import of_built_in_kb, of_corpus, of_links, of_own_entities, run_under, with_lists
 from genel.training.ranker.fitting import Results, fit_ranker
+from genel.training.ranker.kbs import KbMaker
 from genel.training.ranker.thresholds import fit_thresholds
 from genel.training.recipe import Recipe
 from genel.training.run import Run, start_run
@@ -69,7 +71,7 @@ def train(
             console.print("Training the similarity")
             similarity = train_similarity(links, vocabulary, bart.embedding.weight, recipe.seed)
         console.print("Fitting the ranker and the thresholds")
-        results = link_held_out(_merged(run, vocabulary), kb, gold, links, similarity, Random(recipe.seed))
+        results = link_held_out(_merged(run, vocabulary), kb, gold, links, similarity, recipe)
         ranker = fit_ranker(results, recipe.seed)
         run.manifest["thresholds"] = fit_thresholds(results, ranker)
 
@@ -114,19 +116,23 @@ def link_held_out(
     gold: Gold,
     links: Links | None,
     similarity: Similarity | None,
-    random: Random,
+    recipe: Recipe,
 ) -> Results:
     """With priors that have not seen these documents either."""
-    conditions, labels, anchors = of_corpus(gold.held_out, random), count_labels(gold.training), None
-    if links:
-        articles = [article for file in links.files for article in file.held_out()]
-        conditions += of_links(articles, links.anchors, kb, random)
-        anchors = links.anchors_without([article.document for article in articles])
+    random, labels, anchors = Random(recipe.seed), count_labels(gold.training), None
 
     def open_source(view: KnowledgeBase) -> CandidateGenerator:
         return CandidateGenerator(generator, Lexicon(view, labels, anchors), Settings())
 
-    results = list(run_under(conditions, open_source, kb, similarity, random))
+    with TemporaryDirectory(prefix="genel-", ignore_cleanup_errors=True) as scratch:
+        conditions, maker = of_corpus(gold.held_out, random), KbMaker(kb, recipe.backbone, Path(scratch))
+        if links:
+            articles = [article for file in links.files for article in file.held_out()]
+            anchors = Anchors.of_table(table := links.table_without([article.document for article in articles]))
+            conditions += of_links(articles, links.anchors, kb, random)
+            built_in = of_built_in_kb(conditions, maker.built_in(table, labels))
+            conditions += [*built_in, *of_own_entities(conditions, maker, random)]
+        results = list(run_under(conditions, open_source, kb, similarity, random))
     lexicon = Lexicon(kb, count_labels(gold.training + gold.held_out), links.anchors if links else None)
     listed = [with_lists(*pair, lexicon, random) for pair in results if pair[0].kind == "clean"]
     return [*results, *run_under(listed, open_source, kb, similarity, random)]
