@@ -16,6 +16,7 @@ lazy from genel.inference.files import link_file, link_stream
 
 _INPUT = "A .jsonl, .csv, .tsv, .parquet, .xlsx, .ttl or .txt, a folder of texts, or - for stdin."
 _OUT = "A .jsonl, .csv, .ttl, .kilt.jsonl or .elevant.jsonl, or - for stdout. For a table: .csv, .tsv, .parquet, .xlsx."
+_WORKERS = "Processes that link at once, each with its own copy of the model."
 _SYSTEM = f"{GENERATOR}, a baseline ({', '.join(BASELINE_NAMES)}), or one that limits the generator: bm25+generator."
 
 
@@ -35,6 +36,7 @@ def predict(
     candidates: Annotated[Path | None, Option(help="Another system's predictions, to limit the answers to.")] = None,
     baselines: options.Baselines = None,
     popular: options.Popular = None,
+    workers: Annotated[int | None, Option(help=_WORKERS, min=1, show_default="enough for a GPU; 1 on a CPU")] = None,
 ) -> None:
     """Link every mention of a file. Raw text is tagged first."""
     if text_column and mention_column:
@@ -62,7 +64,7 @@ def predict(
     threshold = linking.threshold or ("linkable" if is_competition and linking.kb else "open")
     linker = linking.load(threshold=threshold, device=group.device, system=system, baselines=baselines, popular=popular)
     if streaming:
-        link_stream(linker, source, out, out_format)
+        link_stream(linker, source, out, out_format, workers)
     else:
-        link_file(linker, group, source, documents, out, out_format)
+        link_file(linker, group, source, documents, out, out_format, workers)
     exit_group()

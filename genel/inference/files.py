@@ -1,12 +1,13 @@
-"""Links a whole file, in one process or shared among those that `accelerate launch` started."""
+"""Links a whole file, in one process, in its workers, or shared among those that `accelerate launch` started."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
-from itertools import islice, tee
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
+from functools import partial
+from itertools import chain, islice, tee
 from pathlib import Path
 
-from genel.documents import LinkedDocument
+from genel.documents import Document, LinkedDocument
 from genel.formats import write_links
 from genel.formats.source import Source
 from genel.formats.tables import write_table
@@ -14,12 +15,21 @@ from genel.formats.tables.source import TableSource
 from genel.linker import Linker
 from genel.runtime.processes import ProcessGroup
 from genel.runtime.progress import console, progress_bar
+from genel.runtime.workers import map_in_workers, suitable_workers
 from genel.storage.checksums import digest
-from genel.storage.journal import journal_beside
+from genel.storage.journal import decode_links, encode_links, journal_beside
+
+_WORTH_WORKERS = 8  # chunks; fewer are linked before workers would have started
 
 
 def link_file(
-    linker: Linker, group: ProcessGroup, source: Source | TableSource, documents: int, out: Path, format: str
+    linker: Linker,
+    group: ProcessGroup,
+    source: Source | TableSource,
+    documents: int,
+    out: Path,
+    format: str,
+    workers: int | None,
 ) -> None:
     """Chunks are dealt out in turn, and are the same for any number of processes, so the output is too."""
     with ExitStack() as stack:
@@ -28,23 +38,42 @@ def link_file(
         done = group.gather(journal and journal.chunks)[0]
         chunks = linker.chunks(source)
         linked = sum(map(len, islice(chunks, done)))
-        if journal and done:
-            console.print(f"Resuming after {linked:,} documents")
-        own = linker.link_chunks(islice(chunks, group.rank, None, group.size))
-        with progress_bar(group.rank == 0) as bar:
-            task = bar.add_task("Linking", total=documents, completed=linked)
-            while finished := [chunk for chunk in group.gather(next(own, None)) if chunk is not None]:
-                for chunk in finished if journal else ():
-                    journal.append(chunk)  # type: ignore[union-attr]
-                    bar.advance(task, len(chunk))
+        own = _link_chunks(linker, islice(chunks, group.rank, None, group.size), workers)
+        lines = group.in_turn(stack.enter_context(closing(own)))
         if journal:
-            _write(source, map(LinkedDocument, source, journal, strict=True), out, format)
+            if done:
+                console.print(f"Resuming after {linked:,} documents")
+            results = _results(source, chain(journal, journal.recording(lines)))
+            with progress_bar() as bar:
+                _write(source, iter(bar.track(results, documents, description="Linking")), out, format)
+        deque(lines, maxlen=0)  # every process takes part in every gathering
 
 
-def link_stream(linker: Linker, source: Source | TableSource, out: Path, format: str) -> None:
+def link_stream(linker: Linker, source: Source | TableSource, out: Path, format: str, workers: int | None) -> None:
     """In one pass and with no journal, for standard input or output."""
-    documents, ahead = tee(source)
-    _write(source, map(LinkedDocument, documents, map(tuple, linker.link_documents(ahead))), out, format)
+    behind, ahead = tee(source)
+    with closing(_link_chunks(linker, linker.chunks(ahead), workers)) as lines:
+        _write(source, _results(behind, lines), out, format)
+
+
+def _link_chunks(linker: Linker, chunks: Iterator[list[Document]], workers: int | None) -> Generator[bytes]:
+    """A line of the journal for each chunk."""
+    if workers is None:
+        workers = suitable_workers(linker.device)
+        first = list(islice(chunks, _WORTH_WORKERS if workers > 1 else 0))
+        chunks, workers = chain(first, chunks), workers if len(first) == _WORTH_WORKERS else 1
+    if workers > 1:
+        yield from map_in_workers(partial(_link_chunk, linker), chunks, workers)
+    else:
+        yield from map(encode_links, linker.link_chunks(chunks))
+
+
+def _link_chunk(linker: Linker, chunk: list[Document]) -> bytes:
+    return encode_links(*linker.link_chunks([chunk]))
+
+
+def _results(documents: Iterable[Document], lines: Iterable[bytes]) -> Iterator[LinkedDocument]:
+    return map(LinkedDocument, documents, chain.from_iterable(map(decode_links, lines)), strict=True)
 
 
 def _write(source: Source | TableSource, results: Iterator[LinkedDocument], out: Path, format: str) -> None:

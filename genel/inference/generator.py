@@ -3,18 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import torch
-
 from genel.candidates.composing import compose_titles
 from genel.candidates.lookup import Lexicon
 from genel.candidates.sets import CandidateSet, Plan, Planner, empty_sets
 from genel.documents import Document
 from genel.model.saved import Generator
 from genel.model.windows import Window, cut_windows, encode_prompts
-from genel.runtime.batches import BATCH_TOKENS, QUERY_COST, batched
+from genel.runtime.batches import BATCH_TOKENS, QUERY_COST
+from genel.runtime.device import map_batches
 from genel.search.beam import search
 from genel.search.branches import DeviceTrie
-from genel.search.requests import Settings
+from genel.search.requests import Hypotheses, Settings
 
 _MAX_QUERIES = 256  # of a window, beyond which it is encoded again
 
@@ -41,8 +40,12 @@ class CandidateGenerator:
         """A set for each mention of each document."""
         candidate_sets = list(map(self._open, chunk))
         tasks = (task for pair in zip(chunk, candidate_sets) for task in self._tasks(*pair))
-        for batch in batched(tasks, _Task.cost, self.batch_tokens):
-            self._run(sorted(batch, key=lambda task: len(task.window.tokens)))
+        searched = map_batches(self._search, tasks, _Task.cost, self.batch_tokens, self.generator.bart.device)
+        pooled = {}  # by identity, since repeated mentions can share their hypotheses
+        for (candidate_set, plan), hypotheses in list(searched):
+            if id(hypotheses) not in pooled:
+                pooled[id(hypotheses)] = self.planner.pool(plan, hypotheses)
+            candidate_set.by_reading.append(pooled[id(hypotheses)])
         return candidate_sets
 
     def _open(self, document: Document) -> list[CandidateSet]:
@@ -71,23 +74,8 @@ class CandidateGenerator:
                     asked += [(candidate_set, plan) for plan in plans[key]]
                 yield _Task(replace(window, queries=queries), asked)
 
-    def _run(self, tasks: Sequence[_Task]) -> None:
-        """Search, and fill in the sets. A batch that the GPU cannot hold is halved, and so are later ones."""
+    def _search(self, tasks: Sequence[_Task]) -> list[tuple[tuple[CandidateSet, Plan], Hypotheses]]:
+        tasks = sorted(tasks, key=lambda task: len(task.window.tokens))
         windows, asked = [task.window for task in tasks], [pair for task in tasks for pair in task.asked]
         requests, eos = [plan.request for _, plan in asked], self.generator.vocabulary.eos
-        try:
-            results = search(self.generator.bart, self.trie, eos, windows, requests, self.settings)
-        except torch.OutOfMemoryError:
-            if len(tasks) == 1:
-                raise
-        else:
-            pooled = {}  # by identity, since repeated mentions can share their hypotheses
-            for (candidate_set, plan), hypotheses in zip(asked, results):
-                if id(hypotheses) not in pooled:
-                    pooled[id(hypotheses)] = self.planner.pool(plan, hypotheses)
-                candidate_set.by_reading.append(pooled[id(hypotheses)])
-            return
-        # Outside the handler, whose traceback would keep the failed batch's tensors alive.
-        self.batch_tokens = min(self.batch_tokens, sum(map(_Task.cost, tasks)) // 2)
-        self._run(tasks[: len(tasks) // 2])
-        self._run(tasks[len(tasks) // 2 :])
+        return list(zip(asked, search(self.generator.bart, self.trie, eos, windows, requests, self.settings)))

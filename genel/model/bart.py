@@ -201,8 +201,10 @@ class Bart(Encoder):
     def logits(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """The logits, [rows, vocabulary], and in float32 the log of each row's sum of their exponentials."""
         logits = self.head(states)
-        rows = 16 if self.device.type == "cpu" else len(logits)  # few enough to stay in a CPU's cache
-        return logits, torch.cat(list(map(_log_sum_exp, logits.split(rows))))
+        if self.device.type == "cpu":
+            return logits, torch.cat(list(map(_log_sum_exp, logits.split(16))))  # few enough rows to stay in the cache
+        peak = logits.amax(1)  # only the sum is in float32, since a copy of all the logits would set the peak of memory
+        return logits, (logits - peak[:, None]).exp_().sum(1, dtype=torch.float32).log() + peak
 
     def forward(self, windows: Sequence[Window], names: Sequence[Sequence[int]]) -> Tensor:
         """The log probability of one name for each query, `</s>` included: [queries]."""

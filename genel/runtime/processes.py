@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 lazy import psutil
@@ -23,12 +24,22 @@ class ProcessGroup:
         """Each process's item, in the order of their ranks."""
         return gather_object([item]) if self.size > 1 else [item]
 
+    def in_turn[T](self, own: Iterator[T]) -> Iterator[T]:
+        """An item of each process, then the next of each, until none has any left."""
+        while items := [item for item in self.gather(next(own, None)) if item is not None]:
+            yield from items
+
 
 def use_cores() -> None:
     """Share the machine's cores among its processes, where `accelerate launch` would leave each with one thread."""
     if "ACCELERATE_MIXED_PRECISION" in os.environ and os.environ.get("OMP_NUM_THREADS") == "1":
         cores = min(psutil.cpu_count(logical=False) or 1, os.process_cpu_count() or 1)
-        torch.set_num_threads(max(cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1))
+        torch.set_num_threads(max(cores // neighbours(), 1))
+
+
+def neighbours() -> int:
+    """The job's processes on this machine, this one included."""
+    return int(os.environ.get("LOCAL_WORLD_SIZE", 1))
 
 
 def world_size() -> int:

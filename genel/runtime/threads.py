@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice
 
 import torch
@@ -27,17 +27,24 @@ def map_in_threads[A, B](function: Callable[[A], B], items: Iterable[A]) -> Iter
         yield from map(function, chain(first, items))
         return
     pool = ThreadPoolExecutor(WORKERS, initializer=_take_threads, initargs=(threads // WORKERS,))
+    try:
+        yield from map_ahead(pool, function, chain(first, items), WORKERS)
+    finally:
+        torch.set_num_threads(threads)  # a worker's setting is also the default for threads that start later
+
+
+def map_ahead[A, B](pool: Executor, function: Callable[[A], B], items: Iterable[A], ahead: int) -> Iterator[B]:
+    """`map`, which reads only so many items ahead, and then shuts the pool down."""
     pending: deque[Future[B]] = deque()
     try:
-        for item in chain(first, items):
+        for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > WORKERS:
+            if len(pending) > ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(threads)  # a worker's setting is also the default for threads that start later
 
 
 def _take_threads(count: int) -> None:

@@ -1,6 +1,7 @@
 """Beam search under the trie, for all the queries of a batch of windows at once.
 
-The host waits for the device once a step, to learn the sizes of the next. So tensors are masked, not filtered.
+The host waits for the device twice a step: to keep the few branches that are near the best, and to learn the sizes of
+the next step. Elsewhere tensors are masked, not filtered.
 """
 
 from collections.abc import Sequence
@@ -20,7 +21,6 @@ from genel.search.tree import Frontier, Tree
 
 _MAX_STEPS = 512  # tokens in a name
 _NO_KEY = 2**62
-_WAITS_FREELY = ("cpu",)  # devices on which filtering a tensor costs no wait
 
 
 @dataclass(frozen=True)
@@ -141,11 +141,9 @@ class _Search:
         query, score = self.beams.query.index_select(0, beam), base.index_select(0, beam) + branches.logit
         best = self.best_finished.scatter_reduce(0, query, score, "amax")
         floor = best.scatter_reduce_(0, forced.query, forced.score, "amax") - self.settings.margin
-        near = score >= floor.index_select(0, query)
-        if near.device.type in _WAITS_FREELY:
-            places = near.nonzero()[:, 0]
-            beam, node, query, score, near = (each[places] for each in (beam, node, query, score, near))
-        return _Steps(query, beam, self.trie.tokens(node), node, score.where(near, -torch.inf)), floor
+        near = (score >= floor.index_select(0, query)).nonzero()[:, 0]
+        beam, node, query, score = (each.index_select(0, near) for each in (beam, node, query, score))
+        return _Steps(query, beam, self.trie.tokens(node), node, score), floor
 
     def _finish(self, free: _Steps, forced: _Steps) -> None:
         for steps in (forced, free):

@@ -25,7 +25,7 @@ class DeviceTrie:
         """No branch enters a node in `closed`."""
         signed = trie.token.view(np.int16) if trie.token.dtype == np.uint16 else trie.token  # torch cannot index uint16
         self._token_bits = np.iinfo(trie.token.dtype).max
-        arrays = (trie.first_child, signed, trie.first_name, closed)
+        arrays = (trie.first_child, signed, trie.first_name, np.sort(closed).astype(np.int64))
         self._first_child, self._token, self.first_name, self._closed = (torch.from_numpy(a).to(device) for a in arrays)
         self.dead_end = len(trie.token) - 1  # the last node is a leaf
         firsts = np.setdiff1d(np.arange(trie.first_child[ROOT], trie.first_child[ROOT + 1]), closed)
@@ -46,7 +46,8 @@ class DeviceTrie:
         node = torch.arange(children, device=nodes.device) + shifts.index_select(0, beam)
         logit = logits.flatten().index_select(0, beam * logits.shape[1] + self.tokens(node))
         if len(self._closed):
-            logit.masked_fill_(torch.isin(node, self._closed), -torch.inf)
+            nearest = self._closed[torch.searchsorted(self._closed[:-1], node)]  # `isin` would wait for the device
+            logit.masked_fill_(nearest == node, -torch.inf)
         return Branches(beam, node, logit)
 
     def first_branches(self, nodes: Tensor, count: int, logits: Tensor) -> Branches:

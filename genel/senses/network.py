@@ -12,7 +12,8 @@ from genel.formats.wic import Uses
 from genel.kb.vocabulary import Vocabulary
 from genel.model.bart import Encoder
 from genel.model.windows import Window, cut_windows
-from genel.runtime.batches import BATCH_TOKENS, batched
+from genel.runtime.batches import BATCH_TOKENS
+from genel.runtime.device import map_batches
 
 _SHARPNESS = 8.0  # logits for a unit of cosine
 
@@ -41,8 +42,15 @@ class SenseNetwork(nn.Module):
         windows = [window for pair in pairs for window in both_orders(pair, vocabulary, size)]
         order = sorted(range(len(windows)), key=lambda place: len(windows[place].tokens))
         logits = np.empty(len(windows))
-        for batch in batched(order, lambda place: len(windows[place].tokens), BATCH_TOKENS[self.body.device.type]):
-            logits[batch] = self.logits([windows[place] for place in batch]).cpu().numpy()
+        device, by_length = self.body.device, [windows[place] for place in order]
+        scored = map_batches(
+            lambda batch: self.logits(batch).tolist(),
+            by_length,
+            lambda window: len(window.tokens),
+            BATCH_TOKENS[device.type],
+            device,
+        )
+        logits[order] = list(scored)
         return logits.reshape(-1, 2).mean(1)
 
 

@@ -1,7 +1,7 @@
 """A record of the chunks that a job has finished, from which a killed job goes on."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -30,21 +30,33 @@ class Journal:
                 self.chunks, end = self.chunks + 1, end + len(line)
         file.truncate(end)
 
-    def append(self, chunk: list[list[Link]]) -> None:
-        line = json.dumps(chunk, default=lambda record: [getattr(record, name) for name in record.__slots__])
-        self._file.write(line.encode() + b"\n")
+    def append(self, line: bytes) -> None:
+        self._file.write(line)
         self._file.flush()
 
-    def __iter__(self) -> Iterator[tuple[Link, ...]]:
-        """The links of each document."""
+    def recording(self, lines: Iterable[bytes]) -> Iterator[bytes]:
+        for line in lines:
+            self.append(line)
+            yield line
+
+    def __iter__(self) -> Iterator[bytes]:
         self._file.seek(0)
         self._file.readline()
-        for line in self._file:
-            for links in json.loads(line):
-                yield tuple(
-                    Link(start, end, title, url, score, tuple(Alternative(*each) for each in others), *rest)
-                    for start, end, title, url, score, others, *rest in links
-                )
+        yield from iter(self._file.readline, b"")
+
+
+def encode_links(chunk: list[list[Link]]) -> bytes:
+    """The links of each document of a chunk, as a line of the journal."""
+    line = json.dumps(chunk, default=lambda record: [getattr(record, name) for name in record.__slots__])
+    return line.encode() + b"\n"
+
+
+def decode_links(line: bytes) -> Iterator[tuple[Link, ...]]:
+    for links in json.loads(line):
+        yield tuple(
+            Link(start, end, title, url, score, tuple(Alternative(*each) for each in others), *rest)
+            for start, end, title, url, score, others, *rest in links
+        )
 
 
 @contextmanager

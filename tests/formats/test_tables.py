@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from itertools import batched
 from pathlib import Path
+from types import SimpleNamespace
 
 import openpyxl
 import pandas as pd
@@ -35,7 +36,7 @@ FIRMS = [
 class StandIn:
     """Finds capitalised words, and links each mention but Nobody to itself."""
 
-    fingerprint = "stand-in"
+    fingerprint, device = "stand-in", SimpleNamespace(type="cpu")
 
     def __init__(self):
         self.texts = []

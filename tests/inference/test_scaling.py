@@ -8,7 +8,7 @@ import pytest
 import torch
 import world
 
-from genel import Linker
+from genel import GenelError, Linker
 from genel.inference import generator
 from genel.storage.journal import Journal
 
@@ -40,11 +40,12 @@ def test_two_lanes_equal_one(linker):
         torch.set_num_threads(1)
 
 
-def test_two_processes_write_the_same_file_as_one(genel, job, tmp_path):
+def test_two_processes_or_workers_write_the_same_file_as_one(genel, job, tmp_path):
     genel(*job, tmp_path / "one.jsonl")
     world.launch_two_processes("predict.py", *job[1:], tmp_path / "two.jsonl")
-    one, two = ((tmp_path / name).read_text() for name in ("one.jsonl", "two.jsonl"))
-    assert one.splitlines() == two.splitlines()
+    genel(*job, tmp_path / "workers.jsonl", "--workers", 2)
+    one, two, workers = ((tmp_path / f"{name}.jsonl").read_text().splitlines() for name in ("one", "two", "workers"))
+    assert one == two == workers
 
 
 @pytest.mark.parametrize(("options", "chunks"), [((), 1), (("--top-k", 1), 3)])
@@ -68,16 +69,23 @@ def test_a_killed_job_keeps_its_work_for_the_same_job_alone(genel, job, tmp_path
     assert not list(tmp_path.glob(".*"))
 
 
-def test_running_out_of_memory_halves_the_batch(model, kb, linker, monkeypatch):
-    expected, search = titles(linker.link_documents(world.CORPUS)), generator.search
+def test_running_out_of_memory_halves_that_batch_alone(linker, monkeypatch):
+    expected, search, sizes, room = titles(linker.link_documents(world.CORPUS)), generator.search, [], 2
 
     def small_gpu(model, trie, eos, windows, *rest):
-        if len(windows) > 2:
+        if len(windows) > room:
             raise torch.OutOfMemoryError
+        sizes.append(len(windows))
         return search(model, trie, eos, windows, *rest)
 
     monkeypatch.setattr(generator, "search", small_gpu)
-    assert titles(Linker.load(model, kb.folder, precision="float32").link_documents(world.CORPUS)) == expected
+    assert titles(linker.link_documents(world.CORPUS)) == expected
+    room = whole = sum(sizes)
+    assert titles(linker.link_documents(world.CORPUS)) == expected
+    assert sizes[-1] == whole > 2
+    room = 0
+    with pytest.raises(GenelError, match="out of memory"):
+        list(linker.link_documents(world.CORPUS))
 
 
 @pytest.mark.parametrize("start", ["fork", "spawn"])
