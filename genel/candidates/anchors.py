@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import ne
 from pathlib import Path
 from typing import Self
 
@@ -10,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 lazy from pyarrow import compute, parquet
 
+from genel.candidates.rewording import learn_swaps
 from genel.errors import GenelError
 from genel.kb.index import KnowledgeBase
 from genel.kb.tables import Tables
@@ -31,6 +33,7 @@ class Anchors:
 
     forms: marisa_trie.Trie
     titles: marisa_trie.Trie
+    swaps: marisa_trie.Trie  # of `learn_swaps`
     start: np.ndarray  # [forms + 1]; where each form's pairs start
     title: np.ndarray  # [pairs]; a form's commonest comes first
     counts: np.ndarray  # [pairs, 2]; all the links, and those in lower case
@@ -50,7 +53,9 @@ class Anchors:
         order = order[counts[order, 0] > 0]
         form, title, counts = pairs[order] >> 32, pairs[order].astype(np.int32), counts[order].clip(min=0)
         start = np.searchsorted(form, np.arange(len(forms) + 1)).astype(np.int32)
-        return cls(forms, titles, start, title, counts, np.bincount(title, counts[:, 0], len(titles)).astype(np.int32))
+        title_count = np.bincount(title, counts[:, 0], len(titles)).astype(np.int32)
+        swaps = learn_swaps(link for link, n in zip(zip(names, row_titles), count.tolist()) if n > 0 and ne(*link))
+        return cls(forms, titles, swaps, start, title, counts, title_count)
 
     @classmethod
     def of_file(cls, path: Path) -> Self:
@@ -59,7 +64,7 @@ class Anchors:
         with suppress(GenelError, OSError):
             tables = Tables(_CACHE.open(folder)[1], _CACHE.command)
             arrays = map(tables.array, ("start", "title", "counts", "title_count"))
-            return cls(tables.marisa("forms"), tables.marisa("titles"), *arrays)
+            return cls(*map(tables.marisa, ("forms", "titles", "swaps")), *arrays)
         anchors = cls.of_table(read_anchors(path))
         with suppress(GenelError, OSError), _CACHE.writing(folder, {}) as files:  # a failure only costs time
             for name, part in vars(anchors).items():

@@ -11,10 +11,11 @@ import marisa_trie
 
 from genel.candidates.acronyms import definitions, initials_of
 from genel.candidates.anchors import Anchors
+from genel.candidates.rewording import expansions, numbers_of, rewordings
 from genel.candidates.spelling import inflections, near_forms, respell
 from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
-from genel.kb.titles import fold
+from genel.kb.titles import fold, unqualified
 from genel.kb.words import STOP_WORDS, words_of
 
 OWNS = int(Kind.TITLE | Kind.REDIRECT)  # the name leads to this entity on Wikipedia itself
@@ -22,6 +23,8 @@ NOT_ALIAS = int(~Kind.ALIAS)
 _CAPITALISED = re.compile(r"\b[A-Z][\w-]{0,30}(?: (?:of |for |on )?[A-Z][\w-]{0,30}){1,4}")
 _OBSCURE = 3.0  # a prominence below which a name may be a typo for a better-known one
 _CACHED = 20_000
+_LONGEST = 200  # characters of a name
+_NO_SWAPS = marisa_trie.Trie()
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,8 @@ class Reading:
 
 @dataclass(frozen=True)
 class Lookup:
-    readings: tuple[Reading, ...]  # as written, then with a likely typo corrected
+    readings: tuple[Reading, ...]  # as written, then reworded or with a likely typo corrected
+    reworded: bool
     longer: dict[str, Reading]  # by their words in the document: the names that this one may be short for
     fitting: list[int]  # named entities whose titles add only words that the document has
     words: set[str]  # the document's
@@ -70,6 +74,7 @@ class Lexicon:
         self.title, self.description = lru_cache(_CACHED)(kb.title), lru_cache(_CACHED)(kb.description)
         self.links_to = lru_cache(_CACHED)(self._count_links)
         self._extras = lru_cache(_CACHED // 10)(self._list_extras)
+        self._reworded = lru_cache(_CACHED)(self._reword)
         self._near = lru_cache(_CACHED)(self._nearest_known)
 
     def look_up(self, document: Document) -> dict[str, Lookup]:
@@ -95,9 +100,10 @@ class Lexicon:
         # The longest go first, so that a short name can lean on the corrected spelling of a long one.
         for surface in sorted(surfaces, key=lambda surface: -len(words_of(surface))):
             readings = [self.read(surface)]
-            form = readings[0].form not in containing and self._corrected(readings[0], containing)
-            if form and (corrected := respell(surface, form)):
-                readings.append(self.read(corrected))
+            if reworded := self._reworded(surface):
+                readings.append(reworded)
+            elif readings[0].form not in containing and (form := self._corrected(readings[0], containing)):
+                readings += map(self.read, filter(None, [respell(surface, form)]))
             longer = [
                 (other, long)
                 for short in readings
@@ -111,7 +117,9 @@ class Lexicon:
             longer = [pair for pair in longer if pair[0] not in unlike]
             longer.sort(key=lambda pair: pair[0] not in surfaces)
             fitting = (entity for entity, extras in self._extras(readings[-1].surface) if extras <= words)
-            lookups[surface] = Lookup(tuple(readings), dict(longer[:4]), list(islice(fitting, 4)), words, ruled_out)
+            lookups[surface] = Lookup(
+                tuple(readings), bool(reworded), dict(longer[:4]), list(islice(fitting, 4)), words, ruled_out
+            )
             register(surface, readings[-1])
         return lookups
 
@@ -138,7 +146,7 @@ class Lexicon:
     def _read(self, surface: str) -> Reading:
         form = fold(surface)
         inflected: dict[int, int] = {}
-        for other in inflections(surface[:200]):
+        for other in inflections(surface[:_LONGEST]):
             inflected |= self.kb.entities_of_form(other)
         partly = self.kb.entities_with_word(form)
         titles = self.anchors.titles_of(form) if self.anchors else {}
@@ -153,6 +161,20 @@ class Lexicon:
     def _count_links(self, entity: int) -> int:
         """-1 where the anchors cannot know of the entity."""
         return self.anchors.count(self.title(entity)) if self.anchors and self.kb.is_wikipedia(entity) else -1
+
+    def _reword(self, surface: str) -> Reading | None:
+        """For a mention that is no name, the name that it is another way to write."""
+        written = self.read(surface)
+        if written.named or written.inflected or written.trained or written.linked or len(surface) > _LONGEST:
+            return None
+        for reading in map(self.read, rewordings(surface, self.anchors.swaps if self.anchors else _NO_SWAPS)):
+            for entity in islice(reading.named or reading.inflected, 1):
+                if numbers_of(surface) <= numbers_of(self.title(entity)):
+                    return reading
+        forms = (form for forms in self._forms for form in expansions(surface, forms))
+        names = {unqualified(self.title(entity)) for form in forms for entity in self.kb.entities_of_form(form)}
+        fitting = [name for name in names if words_of(name)[1:] == words_of(surface)[1:]]
+        return self.read(fitting[0]) if len(fitting) == 1 else None
 
     def _corrected(self, reading: Reading, words: Mapping[str, object]) -> str | None:
         """The form that the writer probably meant, if it is not the one written."""

@@ -6,6 +6,7 @@ from string import ascii_lowercase
 
 import marisa_trie
 
+from genel.candidates.rewording import cased_like, numbers_of
 from genel.kb.titles import fold
 
 _TRIMMINGS = [
@@ -43,18 +44,17 @@ def near_forms(form: str, forms: marisa_trie.Trie | Container[str]) -> list[str]
 
 
 def respell(surface: str, form: str) -> str | None:
-    """`surface` with the edit to one word that makes it fold to `form`. Initials and acronyms are taken as meant."""
+    """`surface` with the edit to one word that makes it fold to `form`. Initials, acronyms and codes are meant."""
     words = surface.split()
     for number, word in enumerate(words):
         before, after = words[:number], words[number + 1 :]
-        if len(word) < (5 if word.isupper() and not before and not after else 3):
+        if len(word) < (5 if word.isupper() and not before and not after else 3) or numbers_of(word):
             continue
         head, tail = fold("".join(before)), fold("".join(after))
         if form.startswith(head) and form.endswith(tail):
             for edit in (edit for place in range(len(word) + 1) for edit in _edits(word[:place], word[place:])):
                 if head + fold(edit) + tail == form:
-                    cased = edit.upper() if word.isupper() else edit if word.islower() else edit.capitalize()
-                    return " ".join([*before, cased, *after])
+                    return " ".join([*before, cased_like(word, edit), *after])
     return None
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from genel.candidates.acronyms import initials_of
+from genel.candidates.rewording import numbers_of
 from genel.kb.titles import base_name, capitalised, fold, unqualified
 from genel.kb.words import words_of
 
@@ -20,7 +21,7 @@ class Overlap:
 
 @lru_cache(50_000)
 def overlap_of(surface: str, title: str) -> Overlap:
-    form, words, letter_pairs = _parts(surface)
+    form, words, letter_pairs, numbers = _parts(surface)
     plain, base = unqualified(title), base_name(title)
     forms = {text: fold(text) for text in {title, plain, base}}
     title_words, base_words = words_of(title), words_of(base)
@@ -38,6 +39,7 @@ def overlap_of(surface: str, title: str) -> Overlap:
         "letters_shared": share_of(letter_pairs, forms[plain]),
         "qualified": plain != title,
         "dated": any(map(str.isdigit, extras)),
+        "number_lacking": bool(numbers and numbers - numbers_of(title)),
         "title_lower": plain[1:].islower() and " " in plain,
     }
     return Overlap(features, base, extras)
@@ -48,6 +50,6 @@ def share_of(items: Sequence[Any], among: Container[Any]) -> float:
 
 
 @lru_cache(100)
-def _parts(surface: str) -> tuple[str, tuple[str, ...], list[str]]:
+def _parts(surface: str) -> tuple[str, tuple[str, ...], list[str], set[str]]:
     form = fold(surface)
-    return form, words_of(surface), [first + second for first, second in pairwise(form[:41])]
+    return form, words_of(surface), [first + second for first, second in pairwise(form[:41])], numbers_of(surface)

@@ -86,3 +86,36 @@ def test_an_obscure_title_is_no_typo_for_a_famous_one(build, surface, spellings)
 def test_a_name_that_editors_use_is_no_typo(kb, count, spellings):
     lexicon = Lexicon(kb, {}, world.anchors([("Texes", "Earth", count)]))
     assert [reading.surface for reading in lexicon.look_up(world.document("[Texes|]"))["Texes"].readings] == spellings
+
+
+@pytest.fixture(scope="module")
+def own(build):
+    titles = "Orrery|Orrery 2.0|Orrery 2.1|Orrery 3.0 Pro|Apollo 10|Quillon X200|Katherine Oduya|Robert Lindqvist"
+    swaps = [("Bob Hale", "Robert Hale", 1), ("Robert Dole", "Bob Dole", 1), ("Jim Lund", "Robert Lund", 1)]
+    return Lexicon(build([*titles.split("|"), "Jonas Berg", "Joanna Berg", "David Kimball"]), {}, world.anchors(swaps))
+
+
+@pytest.mark.parametrize(
+    ("surface", "meant"),
+    [
+        ("Orrery v2.1", "Orrery 2.1"),
+        ("Orrery version 2", "Orrery 2.0"),
+        ("orrery 3 pro", "orrery 3.0 pro"),
+        ("Orrery 2.1.0", "Orrery 2.1"),
+        ("Bob Lindqvist", "Robert Lindqvist"),
+        ("Kate Oduya", "Katherine Oduya"),
+        ("K. Oduya", "Katherine Oduya"),
+        ("Oduya, Katherine", "Katherine Oduya"),
+        ("Orrery 2.2", None),
+        ("Orrery 2.11", None),
+        ("Apollo 1", None),
+        ("Quillon Y200", None),
+        ("Jim Lindqvist", None),
+        ("Pam Oduya", None),
+        ("J. Berg", None),
+        ("David Kim", None),
+    ],
+)
+def test_a_name_is_reworded_only_to_the_same_name(own, surface, meant):
+    lookup = own.look_up(world.document(f"[{surface}|]"))[surface]
+    assert [reading.surface for reading in lookup.readings[1:]] == ([meant] if meant else [])

@@ -95,3 +95,24 @@ def test_a_typo_that_the_generator_sees_through_is_judged_as_corrected(kb, corre
     readings = [{"Michael Jordan": 0.9}, {"Michael Jordan": corrected}]
     (features,) = features_of_first(kb, "[Micheal Jordan|] won", readings).values()
     assert features["corrected"] == features["same_title"] == judged_as_corrected
+
+
+@pytest.mark.parametrize(("surname", "is_word"), [("Walsh", True), ("Wlesh", False)])
+def test_a_correction_says_whether_it_replaces_a_real_word(build, surname, is_word):
+    kb, readings = build(["Jennifer Welsh", "Joe Walsh"]), [{"Jennifer Welsh": 0.2}, {"Jennifer Welsh": 0.9}]
+    similarity = Similarity(marisa_trie.Trie(["walsh"]), torch.zeros(2, 2), torch.zeros(2, 2, 2))
+    (features,) = features_of_first(kb, f"[Jennifer {surname}|]", readings, similarity=similarity).values()
+    assert features["typo_is_word"] == (features["typo_titles"] > 0) == is_word
+
+
+def test_a_number_that_the_title_lacks_counts_though_the_names_fold_alike(build):
+    opinion = [{"Orrery 2.1": 0.5, "Orrery 21.0": 0.5}]
+    other, same = features_of_first(build([*opinion[0]]), "[Orrery 21|]", opinion).values()
+    assert (other["title_form"], other["number_lacking"], same["number_lacking"]) == (1, 1, 0)
+
+
+def test_a_kb_is_smaller_without_its_hidden_entities(kb):
+    whole, part = (
+        features_of_first(each, "[Paris|]", [{"Paris": 1}]) for each in (kb, kb.without([kb.entity("Texas")]))
+    )
+    assert 0 < whole["Paris"]["small_kb"] < part["Paris"]["small_kb"] <= 1
