@@ -12,9 +12,9 @@ def make_link(
     kb: KnowledgeBase, threshold: float, top_k: int, mention: Mention, scores: Scores, beam_scores: Scores
 ) -> Link:
     """A tagger's doubt that the span is a mention lowers every score."""
-    if not scores:
+    ranked = sorted(filter(kb.is_answer, scores), key=lambda entity: (-scores[entity], entity))[: max(top_k, 1)]
+    if not ranked:
         return Link(mention.start, mention.end, None, None, 0.0, (), 0.0, mention.type)
-    ranked = sorted(scores, key=lambda entity: (-scores[entity], entity))[: max(top_k, 1)]
     options = tuple(
         Alternative(kb.title(entity), kb.url(entity), mention.score * scores[entity], kb.page_id(entity), kb.id(entity))
         for entity in ranked

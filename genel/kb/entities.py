@@ -21,7 +21,7 @@ class Page(IntFlag):
     OVERSHADOWED = 4  # a bare title with a more popular qualified sibling and no description: likely a list of them
 
 
-_LISTS = int(Page.DISAMBIGUATION | Page.OVERSHADOWED)
+_DISAMBIGUATION, _LISTS = int(Page.DISAMBIGUATION), int(Page.DISAMBIGUATION | Page.OVERSHADOWED)
 
 
 class EntityTable:
@@ -83,6 +83,10 @@ class EntityTable:
     def is_list(self, entity: int) -> bool:
         """Whether the page is, or looks like, a list of the things that share its name."""
         return bool(self.page.item(entity) & _LISTS)
+
+    def is_answer(self, entity: int) -> bool:
+        """A known disambiguation page is none. A user's own entity is, however it is described."""
+        return not (self.page.item(entity) & _DISAMBIGUATION and self.is_wikipedia(entity))
 
     def described(self) -> np.ndarray:
         """The built entities that have a description, the best known first. Removed ones are among them."""
