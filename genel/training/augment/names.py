@@ -8,6 +8,7 @@ from dataclasses import replace
 from random import Random
 
 from genel.candidates.anchors import Anchors
+from genel.candidates.rewording import rewordings
 from genel.documents import Document, Mention
 from genel.kb.index import KnowledgeBase
 from genel.kb.titles import base_name, fold, unqualified
@@ -63,6 +64,16 @@ def shorten_names(document: Document, rate: float, anchors: Anchors, random: Ran
         if words == unqualified(title) and random.random() < rate and anchors.count(title) >= _WELL_KNOWN:
             return random.choice(short_names(title, anchors) or [words]), title
         return words, title
+
+    return rewrite(document, mention)
+
+
+def reword_names(document: Document, rate: float, anchors: Anchors, random: Random) -> Document:
+    """Write some names of two words another way, such as with a nickname."""
+
+    def mention(words: str, title: str) -> Piece:
+        chosen = words.istitle() and len(words.split()) == 2 and random.random() < rate
+        return next(rewordings(words, anchors.swaps), words) if chosen else words, title
 
     return rewrite(document, mention)
 

@@ -15,7 +15,7 @@ from genel.ranking.similarity import Similarity
 from genel.runtime.batches import batched
 from genel.runtime.progress import progress_bar
 from genel.training.augment.contexts import fragment_of, sentences_of
-from genel.training.augment.names import mark_short_names, rarest_words, shorten_names, unknown_people
+from genel.training.augment.names import mark_short_names, rarest_words, reword_names, shorten_names, unknown_people
 from genel.training.augment.noise import add_noise
 from genel.training.corpora.links import Article
 from genel.training.corpora.sampling import without_whims
@@ -88,7 +88,9 @@ def of_built_in_kb(conditions: Sequence[Condition], built_in: KnowledgeBase) -> 
     ]
 
 
-def of_own_entities(conditions: Sequence[Condition], maker: KbMaker, random: Random) -> Iterator[Condition]:
+def of_own_entities(
+    conditions: Sequence[Condition], maker: KbMaker, anchors: Anchors, random: Random
+) -> Iterator[Condition]:
     """Parts of some again, each against a list of entities that is made for it, and with a few strangers."""
     texts = {each.name: each.documents for each in conditions}
     strangers = iter(texts.get("unknown people", ()))
@@ -97,6 +99,7 @@ def of_own_entities(conditions: Sequence[Condition], maker: KbMaker, random: Ran
         for size in sizes:
             if part := _first(remaining, size):
                 own, documents = maker.own(part + _first(strangers, size // 20), random)
+                documents = [reword_names(each, 0.3, anchors, random) for each in documents]
                 yield Condition(f"{name}, own entities", "varied", 0.7, documents, own)
 
 

@@ -131,7 +131,7 @@ def link_held_out(
             anchors = Anchors.of_table(table := links.table_without([article.document for article in articles]))
             conditions += of_links(articles, links.anchors, kb, random)
             built_in = of_built_in_kb(conditions, maker.built_in(table, labels))
-            conditions += [*built_in, *of_own_entities(conditions, maker, random)]
+            conditions += [*built_in, *of_own_entities(conditions, maker, anchors, random)]
         results = list(run_under(conditions, open_source, kb, similarity, random))
     lexicon = Lexicon(kb, count_labels(gold.training + gold.held_out), links.anchors if links else None)
     listed = [with_lists(*pair, lexicon, random) for pair in results if pair[0].kind == "clean"]
