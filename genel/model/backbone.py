@@ -13,7 +13,7 @@ from genel.errors import GenelError
 from genel.kb.vocabulary import loading
 from genel.model.bart import Bart, Encoder, Shape
 from genel.model.cpu.amx import AmxLinear
-from genel.model.cpu.int8 import Int8Linear, quantize
+from genel.model.cpu.int8 import Int8Linear, int8_linear, quantize
 from genel.model.precision import Precision
 
 M = TypeVar("M", bound=Encoder)
@@ -179,7 +179,7 @@ def assemble[M: Encoder](kind: type[M], shape: Shape, weights: Mapping[str, Tens
     weights = dict(weights)
     for layer in [name.removesuffix(".scale") for name in weights if name.endswith(".scale")]:
         model.set_submodule(
-            layer, Int8Linear(*(weights.pop(f"{layer}.{part}") for part in ("weight", "scale", "bias")))
+            layer, int8_linear(*(weights.pop(f"{layer}.{part}") for part in ("weight", "scale", "bias")))
         )
     model.load_state_dict(weights, assign=True)
     for name, module in list(model.named_modules()):

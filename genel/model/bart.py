@@ -1,6 +1,5 @@
 """BART's forward pass on packed sequences, with a mark on mentions and an embedding of the span for the decoder."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -231,10 +230,8 @@ class Bart(Encoder):
 
 
 def _log_sum_exp(logits: Tensor) -> Tensor:
-    """In place and in base 2, which on a CPU takes half the time of `logsumexp`."""
-    bits = logits.to(torch.float32, copy=True).mul_(math.log2(math.e))
-    peak = bits.amax(1)
-    return (bits.sub_(peak[:, None]).exp2_().sum(1).log2() + peak) * math.log(2)
+    """Through the fused kernel of `log_softmax`, which on a CPU is far quicker than `logsumexp`."""
+    return logits[:, 0] - logits.log_softmax(1, dtype=torch.float32)[:, 0]
 
 
 def _embedding(rows: int, width: int, padding_idx: int | None = None) -> nn.Embedding:

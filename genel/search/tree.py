@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -92,14 +93,14 @@ class _PathReader:
         self.readers = self.places // paths.shape[1]
         self.read = paths.flatten()[self.places]
         # One bag for each head and row, head by head.
-        head = torch.arange(heads, device=paths.device)[:, None]
+        head = self.head = torch.arange(heads, device=paths.device)[:, None]
         self.bag_rows = (self.read * heads + head).flatten()
         self.bag_starts = (self.depths.cumsum(0) - self.depths + head * pairs).flatten()
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         rows, heads, width = queries.shape
-        products = keys.index_select(0, self.read).mul_((queries * width**-0.5).index_select(0, self.readers))
-        scores = queries.new_full((self.shape.numel(), heads), -torch.inf).index_copy_(0, self.places, products.sum(-1))
+        scores = queries.new_full((self.shape.numel(), heads), -torch.inf)
+        scores.index_copy_(0, self.places, self._products(queries * width**-0.5, keys))
         weights = (
             scores.view(*self.shape, heads).softmax(1).flatten(0, 1).index_select(0, self.places)
         )  # [pairs, heads]
@@ -107,3 +108,17 @@ class _PathReader:
             self.bag_rows, values.flatten(0, 1), self.bag_starts, mode="sum", per_sample_weights=weights.T.flatten()
         )
         return mixed.view(heads, rows, width).transpose(0, 1).flatten(1)
+
+    def _products(self, queries: Tensor, keys: Tensor) -> Tensor:
+        """Of each pair's query and key: [pairs, heads]."""
+        if queries.is_cuda:  # where the kernel below lacks bfloat16
+            return keys.index_select(0, self.read).mul_(queries.index_select(0, self.readers)).sum(-1)
+        # The gradient of `embedding_bag`'s weights is these very products, and copies no rows.
+        key_rows, query_rows = self._by_head
+        dot = torch.ops.aten._embedding_bag_per_sample_weights_backward
+        products = dot(queries.flatten(0, 1), keys.flatten(0, 1), key_rows, self.bag_starts, query_rows, 0)
+        return products.view(len(self.read), -1)
+
+    @cached_property
+    def _by_head(self) -> list[Tensor]:
+        return [(rows * len(self.head) + self.head).T.flatten() for rows in (self.read, self.readers)]
