@@ -1,4 +1,4 @@
-# Named entities, from CoNLL-2003's eng.train. This recipe made the tagger `entities`.
+# Named entities, from labelled documents alone, for a CPU.
 task: tag
 backbone: facebook/bart-base
 lora_rank: 32

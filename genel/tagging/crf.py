@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 Span = tuple[int, int, int]  # the first word, the word after the last, and the type
+_BARRED = 30.0  # taken from the log odds of a tag that is not allowed; finite, so that labels which conflict do no harm
 
 
 def tags_of(spans: Iterable[Span], words: int) -> np.ndarray:
@@ -23,20 +24,25 @@ class Crf(nn.Module):
         super().__init__()
         self.transitions = nn.Parameter(torch.zeros(2 * types + 1, 2 * types + 1))  # [from, to]
 
-    def forward(self, emissions: Tensor, tags: Tensor, opens: Tensor) -> Tensor:
-        """The log probability of all the tags. `opens` is true where a chain starts, with any tag; the first does."""
-        moves = self._moves().where(~opens[:, None, None], 0)
-        steps = moves.double() + emissions[:, None].double()  # [words, from, to]
-        right = steps[torch.arange(len(tags), device=tags.device), tags.roll(1), tags].sum()
+    def forward(self, emissions: Tensor, allowed: Tensor, opens: Tensor) -> Tensor:
+        """The log probability that every word has one of its `allowed` tags, [words, tags].
+
+        `opens` is true where a chain starts, with any tag; the first word does.
+        """
+        both = torch.stack([emissions, emissions - _BARRED * ~allowed], 1).double()
+        moves = self._moves().where(~opens[:, None, None, None], 0)
+        steps = moves + both[:, :, None]  # [words, 2, from, to]
         # The sum over all paths is a product of matrices, taken in pairs so that it needs few rounds.
-        peaks = steps.detach().amax((1, 2), keepdim=True)
-        matrices, total = (steps - peaks).exp(), peaks.sum()
+        peaks = [steps.detach().amax((2, 3), keepdim=True)]
+        matrices = (steps - peaks[0]).exp()
         while len(matrices) > 1:
-            paired = len(matrices) // 2 * 2
-            matrices = torch.cat([matrices[:paired:2] @ matrices[1:paired:2], matrices[paired:]])
-            peaks = matrices.detach().amax((1, 2), keepdim=True)
-            matrices, total = matrices / peaks, total + peaks.log().sum()
-        return (right - total - matrices[0, 0].sum().log()).float()
+            paired, odd = matrices.split([len(matrices) // 2 * 2, len(matrices) % 2])
+            matrices = torch.cat([torch.matmul(*paired.unflatten(0, (-1, 2)).unbind(1)), odd])
+            peak = matrices.detach().amax((2, 3), keepdim=True)
+            matrices = matrices / peak
+            peaks.append(peak.log())
+        every, right = torch.cat(peaks).sum((0, 2, 3)) + matrices[0, :, 0].sum(1).log()
+        return (right - every).float()
 
     def likely_spans(self, emissions: np.ndarray, least: float) -> Iterator[tuple[Span, float]]:
         """Each span whose probability, summed over all the ways to tag the other words, is above `least`."""

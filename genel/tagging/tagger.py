@@ -29,7 +29,8 @@ class Tagger(Pretrained):
         body, vocabulary = saved.network(Encoder, device, choose_precision(arguments["precision"], device))
         self.types: list[str] = saved.read("types")
         gazetteers = Gazetteers(saved.read("gazetteers"))
-        network = TaggingNetwork(body, len(self.types), gazetteers.width)
+        self.knows_concepts: bool = saved.manifest.get("concepts", False)
+        network = TaggingNetwork(body, len(self.types), gazetteers.width, self.knows_concepts)
         saved.fill_head(network.task.to(device))
         self._finder = Finder(network, vocabulary, saved.window, self.types, gazetteers)
         self._threshold, self._chunk_tokens = saved.manifest["threshold"], BATCH_TOKENS[device.type]

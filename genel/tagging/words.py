@@ -2,25 +2,27 @@
 
 import re
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
+from genel.documents import Document
 from genel.kb.vocabulary import Vocabulary
 from genel.kb.words import WORD
 from genel.model.windows import Cuts, Window, frame
 
 _WORD_OR_SYMBOL = re.compile(rf"{WORD.pattern}|[^\s\ufeff]")
-_OPENERS = '([{"“‘_*'
+_OPENERS = '([{"“‘_*#@'
 _MAX_WORD = 12  # tokens that the encoder sees
 _SHOUTED = 1  # the mark on a word in capitals, which the encoder gets in title case: capitals tokenize badly
 _STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 
 
-@dataclass(frozen=True, slots=True)
-class Word:
+class Word(NamedTuple):
     start: int
     end: int
     text: str
@@ -52,6 +54,12 @@ def split_words(text: str) -> list[Word]:
     return words
 
 
+def places_of(document: Document, words: Sequence[Word]) -> list[tuple[int, int]]:
+    """Each mention's first word, and the word after its last."""
+    starts, ends = [word.start for word in words], [word.end for word in words]
+    return [(bisect_right(ends, mention.start), bisect_left(starts, mention.end)) for mention in document.mentions]
+
+
 def cut_passages(words: Sequence[Word], vocabulary: Vocabulary, size: int) -> list[Passage]:
     if not words:
         return []
@@ -75,7 +83,7 @@ def cut_passages(words: Sequence[Word], vocabulary: Vocabulary, size: int) -> li
         if (own := slice(*bounds[number : number + 2])).start < own.stop:
             places, shift = cuts.places(number)
             window = frame(tokens[places], marks[places], [], vocabulary)
-            passages.append(Passage(window, own, firsts[own] + shift, np.flatnonzero(np.r_[1, opens[places], 1])))
+            passages.append(Passage(window, own, firsts[own] + shift, np.flatnonzero([1, *opens[places].tolist(), 1])))
     return passages
 
 

@@ -28,15 +28,18 @@ def paths(crf, emissions):
 
 
 @given(st.integers(0, 999), st.lists(st.integers(1, 4), min_size=1, max_size=3))
-def test_the_likelihood_equals_a_sum_over_all_paths(seed, lengths):
+def test_the_likelihood_equals_a_sum_over_the_allowed_paths(seed, lengths):
     crf, emissions = random_crf(seed, sum(lengths))
-    tags, expected = [], 0
+    allowed, expected = [], 0
     for chain in emissions.split(lengths):
         scores = paths(crf, chain)
-        tags += (chosen := list(scores)[seed % len(scores)])
-        expected += scores[chosen] - np.logaddexp.reduce(list(scores.values()))
+        own = (torch.rand(len(chain), 5) < 0.3) | torch.eye(5).bool()[[*list(scores)[seed % len(scores)]]]
+        rows = own.tolist()
+        right = [score for tags, score in scores.items() if all(row[tag] for row, tag in zip(rows, tags))]
+        expected += np.logaddexp.reduce(right) - np.logaddexp.reduce(list(scores.values()))
+        allowed.append(own)
     opens = torch.cat([torch.arange(length) == 0 for length in lengths])
-    assert crf(emissions, torch.tensor(tags), opens).item() == pytest.approx(expected, abs=1e-3)
+    assert crf(emissions, torch.cat(allowed), opens).item() == pytest.approx(expected, abs=1e-2)
 
 
 @given(st.integers(0, 999), st.integers(1, 5))

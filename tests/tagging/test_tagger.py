@@ -54,7 +54,7 @@ def test_a_tiny_tagger_learns_a_tiny_corpus(loaded):
 def test_condensing_parts_no_word_and_leaves_the_doubtful_alone(vocabulary, text, seed):
     for passage in cut_passages(split_words(text * 3), vocabulary, 32):
         doubtful = np.random.default_rng(seed).random(len(passage.window.tokens)) < 0.3
-        starts = row_starts(passage, doubtful)
+        starts = row_starts([passage], np.array([0, len(doubtful)]), doubtful)
         assert set(passage.places) <= set(passage.all_places) >= set(np.flatnonzero(starts))
         rows = starts.cumsum()[passage.all_places].tolist()
         assert all(rows.count(row) == 1 for row, place in zip(rows, passage.all_places) if doubtful[place])

@@ -1,7 +1,7 @@
 """Trains a tagger, and chooses its threshold on the held-out documents."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -16,16 +16,20 @@ from genel.evaluation.spans import score_spans
 from genel.formats import read_documents
 from genel.formats.text import read_lines
 from genel.kb.vocabulary import Vocabulary
-from genel.model.backbone import load_encoder
+from genel.model.backbone import LINEAR_LAYERS, load_encoder
 from genel.runtime.batches import batched
 from genel.runtime.progress import console
+from genel.storage.checksums import checksum
 from genel.tagging.crf import tags_of
 from genel.tagging.finder import Finder
 from genel.tagging.gazetteers import Gazetteers
-from genel.tagging.network import TaggingNetwork
-from genel.tagging.words import Passage, Word, cut_passages, split_words
+from genel.tagging.network import CONCEPT_TAGS, TaggingNetwork
+from genel.tagging.words import Passage, Word, cut_passages, places_of, split_words
 from genel.training.recipe import Recipe
 from genel.training.run import start_run
+from genel.training.tagger.articles import read_articles
+from genel.training.tagger.excerpts import Excerpts
+from genel.training.tagger.labels import WeakLabels
 
 _THRESHOLDS = (0.3, 0.25, 0.35, 0.2, 0.4, 0.15, 0.45, 0.5)  # the first of equals wins
 _CLOSERS = frozenset(".,;:!?)%'")
@@ -36,10 +40,40 @@ _MAX_TYPES = 100
 class _Example:
     passage: Passage
     features: np.ndarray
-    tags: np.ndarray
+    allowed: np.ndarray  # [words, tags]
 
 
-def train(recipe: Recipe, data: Path, out: Path, split: str | None = None) -> None:
+@dataclass(frozen=True)
+class _Batches:
+    """Each batch of the labelled documents gains its excerpts of articles when it is asked for.
+
+    Every other batch teaches concepts, with the gate open.
+    """
+
+    labelled: list[list[_Example]]
+    excerpts: Excerpts | None
+    finder: Finder
+    recipe: Recipe
+
+    def __len__(self) -> int:
+        return len(self.labelled)
+
+    def __getitem__(self, number: int) -> tuple[list[Passage], np.ndarray, np.ndarray, bool]:
+        examples = self.labelled[number]
+        if self.excerpts:
+            texts = self.excerpts.sample(Random(self.recipe.seed << 32 | number))
+            drawn = (example for text in texts for example in _examples(*text, self.finder))
+            examples = examples + next(batched(drawn, _length, self.recipe.link_batch_tokens))
+        examples = sorted(examples, key=_length)
+        features, allowed = np.concatenate([e.features for e in examples]), np.concatenate([e.allowed for e in examples])
+        return [e.passage for e in examples], features, allowed, bool(self.excerpts and number % 2)
+
+
+def train(recipe: Recipe, data: Path, out: Path, split: str | None = None, links: Path | None = None) -> None:
+    if recipe.link_batch_tokens and not links:
+        raise GenelError("this recipe learns from Wikipedia's links; name their folder with --links")
+    if links and not recipe.link_batch_tokens:
+        raise GenelError("--links needs a recipe with link_batch_tokens")
     documents = [each for each in read_documents(data, split=split) if not each.raw and each.text.strip()]
     types = sorted({mention.type or "" for document in documents for mention in document.mentions})
     documents = _parts(documents[0]) if len(documents) == 1 else documents
@@ -49,17 +83,21 @@ def train(recipe: Recipe, data: Path, out: Path, split: str | None = None) -> No
         raise GenelError(f"{data}: has {len(types)} types of mention, and a tagger takes at most {_MAX_TYPES}")
     lists = [sorted({line.strip() for line in read_lines(Path(name))} - {""}) for name in recipe.gazetteers]
     gazetteers, vocabulary = Gazetteers(lists), Vocabulary.of_backbone(recipe.backbone)
-    network = TaggingNetwork(load_encoder(recipe.backbone, recipe.condense_after), len(types), gazetteers.width)
+    body = load_encoder(recipe.backbone, recipe.condense_after)
+    network = TaggingNetwork(body, len(types), gazetteers.width, concepts=bool(links))
     finder = Finder(network, vocabulary, recipe.window, types, gazetteers)
     training, held_out = recipe.split(documents)
-    with start_run(recipe, network, vocabulary.fingerprint, data, out, (lists, split)) as run:
+    excerpts = Excerpts(read_articles(links), WeakLabels(training, types, vocabulary)) if links else None
+    facts = {"links": {file.path.name: checksum(file.path) for file in excerpts.files}} if excerpts else {}
+    with start_run(recipe, network, vocabulary.fingerprint, data, out, (lists, split), LINEAR_LAYERS, **facts) as run:
         random = Random(recipe.seed)
         examples = (example for _ in range(recipe.epochs) for example in _epoch(training, finder, recipe, random))
-        run.fit("main", [_batch(each) for each in batched(examples, _length, recipe.batch_tokens)])
+        run.fit("main", _Batches(list(batched(examples, _length, recipe.batch_tokens)), excerpts, finder, recipe))
         if run.leads:
             network.eval()
             with run.trainer.accelerator.autocast():
                 run.manifest["threshold"] = _best_threshold(finder, held_out)
+            run.manifest["concepts"] = bool(links)
             run.save(types=types, gazetteers=lists)
 
 
@@ -81,16 +119,13 @@ def _epoch(documents: Sequence[Document], finder: Finder, recipe: Recipe, random
     examples = []
     for document in documents:
         words = split_words(document.text)
-        starts, ends = [word.start for word in words], [word.end for word in words]
         spans = [
-            (bisect_right(ends, m.start), bisect_left(starts, m.end), finder.types.index(str(m.type)))
-            for m in document.mentions
+            (*place, finder.types.index(str(m.type))) for m, place in zip(document.mentions, places_of(document, words))
         ]
-        tags = tags_of(spans, len(words))
+        allowed = np.eye(2 * len(finder.types) + 1, dtype=bool)[tags_of(spans, len(words))]
+        allowed = np.pad(allowed, ((0, 0), (0, CONCEPT_TAGS)), constant_values=True)
         for part, varied in _varied(words, recipe.noise_rate, random):
-            features = finder.gazetteers.features(varied)
-            for passage in cut_passages(varied, finder.vocabulary, finder.window):
-                examples.append(_Example(passage, features[passage.words], tags[part][passage.words]))
+            examples += _examples(varied, allowed[part], finder)
     random.shuffle(examples)
     return examples
 
@@ -99,29 +134,28 @@ def _varied(words: list[Word], rate: float, random: Random) -> Iterator[tuple[sl
     """The text as people also set it: in lower case, with its lines run on or wrapped, or a line at a time."""
     lines = [0, *(place for place, word in enumerate(words) if word.gap == "\n"), len(words)]
     if random.random() < rate:
-        words = [replace(word, text=word.text.lower()) for word in words]
+        words = [word._replace(text=word.text.lower()) for word in words]
     if rate and random.random() < 0.5:  # corpora come with spaces around punctuation, and other text does not
-        words = [replace(word, gap="") if word.text in _CLOSERS and word.gap == " " else word for word in words]
+        words = [word._replace(gap="") if word.text in _CLOSERS and word.gap == " " else word for word in words]
     chance = random.random()
     if chance < rate:
         wrapping = random.choice((0, 0.08))
         ends = {place for place in lines[1:-1] if words[place - 1].text not in _CLOSERS}  # of headings and rows
         words = [
-            replace(word, gap="\n" if random.random() < wrapping else " ") if word.gap and place not in ends else word
+            word._replace(gap="\n" if random.random() < wrapping else " ") if word.gap and place not in ends else word
             for place, word in enumerate(words)
         ]
     for start, end in pairwise(lines) if chance > 1 - rate / 2 else [(0, len(words))]:
-        yield slice(start, end), [replace(word, gap=" ") for word in words[start : start + 1]] + words[start + 1 : end]
+        yield slice(start, end), [word._replace(gap=" ") for word in words[start : start + 1]] + words[start + 1 : end]
 
 
 def _length(example: _Example) -> int:
     return len(example.passage.window.tokens)
 
 
-def _batch(examples: list[_Example]) -> tuple[list[Passage], np.ndarray, np.ndarray]:
-    examples.sort(key=_length)
-    features, tags = np.concatenate([e.features for e in examples]), np.concatenate([e.tags for e in examples])
-    return [example.passage for example in examples], features, tags
+def _examples(words: Sequence[Word], allowed: np.ndarray, finder: Finder) -> list[_Example]:
+    features, passages = finder.gazetteers.features(words), cut_passages(words, finder.vocabulary, finder.window)
+    return [_Example(passage, features[passage.words], allowed[passage.words]) for passage in passages]
 
 
 def _best_threshold(finder: Finder, documents: Sequence[Document]) -> float:

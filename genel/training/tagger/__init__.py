@@ -1,0 +1,1 @@
+"""What a tagger learns from Wikipedia's links."""
