@@ -106,6 +106,16 @@ def tagger(tmp_path_factory, recipe):
 
 
 @pytest.fixture(scope="session")
+def concept_tagger(tagger, recipe):
+    """Likewise, with links that teach it the concept `rat`."""
+    folder = tagger.parent
+    world.write_jsonl(folder / "articles.jsonl", [world.document("The zoo fed its Python a [rat|Rat] .")] * 4)
+    update = {"task": "tag", "epochs": 50, "link_batch_tokens": 100}
+    tagging.train(recipe.model_copy(update=update), folder / "train.conll", folder / "concepts", links=folder)
+    return folder / "concepts"
+
+
+@pytest.fixture(scope="session")
 def judge(tmp_path_factory, recipe):
     """The folder of a tiny judge of senses, beside the files that it was trained on."""
     folder = world.write_files(tmp_path_factory.mktemp("judge"), {name: text * 6 for name, text in world.WIC.items()})

@@ -1,5 +1,6 @@
 """Writes the index that `genel.kb.index.KnowledgeBase` opens."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -38,14 +39,16 @@ def build_index(source: Path, out: Path, tokenizer: str = DEFAULT_BACKBONE) -> d
     return manifest
 
 
-def write_index(sources: Sources, source: object, files: Path, tokenizer: str) -> dict[str, Any]:
-    """Fill the folder `files`, and return what the manifest says of it. `source` is for messages."""
+def write_index(
+    sources: Sources, source: object, files: Path, tokenizer: str, report: Callable[[str], None] = console.print
+) -> dict[str, Any]:
+    """Fill the folder `files`, and return what the manifest says of it. Each of three stages is told to `report`."""
     vocabulary = Vocabulary.of_backbone(tokenizer)
     try:
         entities = resolve_entities(sources)
     except GenelError as error:
         raise GenelError(f"{source}: {error}") from None
-    console.print(f"Read {len(entities.titles):,} entities from {source}")
+    report(f"Read {len(entities.titles):,} entities from {source}")
     _save(files, neighbour_arrays(sources.statements, entities))
     _write_entities(files, entities)
     names, loose_names = collect_names(sources, entities)
@@ -65,9 +68,9 @@ def write_index(sources: Sources, source: object, files: Path, tokenizer: str) -
     }
     titles = entities.titles
     del sources, entities
-    console.print(f"Building the trie of {len(names.strings):,} names")
+    report(f"Building the trie of {len(names.strings):,} names")
     _write_names(files, names, len(titles), vocabulary)
-    console.print("Folding names for loose matching")
+    report("Folding names for loose matching")
     forms = folded(loose_names, titles)
     _save(files, entity_arrays("form", forms, _write_marisa(files / "forms.marisa", forms.strings)))
     del names, loose_names, forms

@@ -11,18 +11,27 @@ from pyarrow import parquet
 
 from genel.candidates.anchors import ANCHORS_FILE, DESCRIPTIONS_FILE, SCHEMA, read_anchors
 from genel.kb.titles import unqualified
-from genel.runtime.progress import console
+from genel.runtime.progress import console, progress_bar
 from trie_build.build import write_index
 from trie_build.columns import TEXT, map_text
 from trie_build.sources import Sources
 
+_STAGES = 4
 _LEAST_LINKS = 2  # from a name to an entity, for an alias
 
 
 def write_default_index(model: Path, tokenizer: str, files: Path) -> dict[str, Any]:
     """`model` is the folder of a model's files."""
     console.print("Building the built-in KB, which happens only once")
-    return write_index(_sources(model), "the model's label set", files, tokenizer)
+    with progress_bar() as bar:
+        task = bar.add_task("Reading the entities", total=_STAGES)
+
+        def report(stage: str) -> None:
+            bar.update(task, description=stage, advance=1)
+
+        manifest = write_index(_sources(model), "the model's label set", files, tokenizer, report)
+        report("Built")
+    return manifest
 
 
 def _sources(model: Path) -> Sources:

@@ -20,7 +20,7 @@ def train(
     data: Annotated[Path, Option(help="Labelled documents, or a Word-in-Context .data.txt.")],
     out: Annotated[Path, Option(help="The folder for the model. A killed run resumes from it.")],
     kb: Annotated[Path | None, Option(help="An index from `genel build-kb`, which a linker needs.")] = None,
-    links: Annotated[Path | None, Option(help="A folder of Wikipedia's links, for a linker to learn too.")] = None,
+    links: Annotated[Path | None, Option(help="A folder of Wikipedia's links, for a linker or a tagger.")] = None,
     start_from: Annotated[str | None, Option("--from", help="A linker or a checkpoint to start from.")] = None,
     split: options.Split = None,
 ) -> None:
@@ -28,13 +28,13 @@ def train(
     settings = read_recipe(recipe)
     if settings.task in ("link", "baselines") and kb is None:
         raise GenelError("training a linker needs --kb, an index from `genel build-kb`")
-    if settings.task != "link" and (links or start_from):
-        raise GenelError(f"--links and --from are for a linker, and this recipe's task is {settings.task}")
+    if settings.task != "link" and (start_from or (links and settings.task != "tag")):
+        raise GenelError(f"{'--from' if start_from else '--links'} has no meaning for the task {settings.task}")
     index = kb and KnowledgeBase(kb)
     reuse_memory()
     use_cores()
     if settings.task == "tag":
-        tagging.train(settings, data, out, split)
+        tagging.train(settings, data, out, split, links)
     elif settings.task == "senses":
         senses.train(settings, data, out)
     elif index and settings.task == "baselines":

@@ -1,29 +1,94 @@
 """Which spans of raw text get linked: they are proposed before linking, and chosen after it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from genel.candidates.lookup import Lexicon
-from genel.documents import Document, Link
+from genel.documents import Document, Link, Mention
 from genel.errors import GenelError
+from genel.inference.own_names import OwnNames
+from genel.tagging.finder import CONCEPT, disjoint
 from genel.tagging.tagger import Tagger
 
 KINDS = ("names", "concepts", "all")
+_RIVAL = 0.3  # what is left of an overlapping span's probability, beside one that a KB has as a name
+_LINKED = 0.1  # the share of concepts that editors link, and so that the tagger expects
+_SHORT = 200  # characters; a text much shorter, such as a query, is about nearly all its words
+_LENGTH = 0.3  # the power of its length, by which a span's score counts against an overlapping one's
 
 
 class MentionFinder:
     def __init__(self, tagger: Tagger, lexicons: Sequence[Lexicon], find: str) -> None:
         """There is a lexicon for each KB, the first preferred."""
-        self.tagger, self.lexicons, self.find = tagger, lexicons, check_find(find)
+        self.tagger, self.lexicons = tagger, lexicons
+        self.find = self.check(find)
+        self._own = [OwnNames(lexicon.kb, tagger.vocabulary) for lexicon in lexicons]
+
+    def check(self, find: str) -> str:
+        if (kind := check_find(find)) != "names" and not self.tagger.knows_concepts:
+            raise GenelError(f"this tagger knows no concepts, so it cannot find {kind}; use the tagger `entities`")
+        return kind
 
     def propose(self, documents: Sequence[Document]) -> list[Document]:
         """Raw documents gain mentions, which may overlap, and stay raw. The others pass unchanged."""
-        tagged = iter(self.tagger.tag_chunk([document for document in documents if document.raw]))
-        return [replace(next(tagged), raw=True) if document.raw else document for document in documents]
+        proposed = list(documents)
+        for concepts in (False, True):
+            places = [n for n, each in enumerate(documents) if each.raw and concepts == (self._kind(each) != "names")]
+            for place, spans in zip(places, self.tagger.spans([documents[n] for n in places], concepts)):
+                document = documents[place]
+                mentions = self._weigh(document, self._with_own_names(document, spans), concepts)
+                proposed[place] = replace(document.found_to_have(mentions), raw=True)
+        return proposed
 
     def choose(self, document: Document, links: Sequence[Link]) -> list[Link]:
-        """Of the links of a document from `propose`, those that stay, in order."""
-        return list(links)
+        """Of the links of a document from `propose`, those that stay, in order. A concept needs an entity."""
+        chances = {(mention.start, mention.end): mention.score for mention in document.mentions}
+
+        def merit(link: Link) -> tuple[bool, float]:
+            score = link.score if link.title else chances[link.start, link.end]
+            return link.title is not None, score * (link.end - link.start) ** _LENGTH
+
+        kept = disjoint((link for link in links if link.title or link.type != CONCEPT), merit)
+        return [link for link in kept if self._kind(document) != "concepts" or link.type not in self.tagger.types]
+
+    def _kind(self, document: Document) -> str:
+        return self.check(document.find) if document.find else self.find
+
+    def _with_own_names(self, document: Document, spans: list[Mention]) -> list[Mention]:
+        """An own name takes the place of the spans within it. It is a mention unless a longer name runs through it."""
+        if not (found := {span for own in self._own for span in own.find(document.text)}):
+            return spans
+        owned, joined = np.zeros(len(document.text), bool), np.zeros(len(document.text) + 1)
+        for span in spans:
+            joined[span.start + 1 : span.end] += span.score * (span.type != CONCEPT)
+        types = {(span.start, span.end): span.type for span in spans if span.score > self.tagger.threshold}
+        names = []
+        for start, end in found:
+            owned[start:end] = True
+            score = max(1 - max(joined.item(start), joined.item(end)), 0)
+            names.append(Mention(start, end, type=types.get((start, end)), score=score))
+        return names + [span for span in spans if not owned[span.start : span.end].all()]
+
+    def _weigh(self, document: Document, spans: list[Mention], concepts: bool) -> Iterator[Mention]:
+        """Those that are likely enough, in order. A KB's name gets the probability that it has if it is linked."""
+        covered = np.zeros(len(document.text))
+        for span in spans:
+            covered[span.start : span.end] += span.score
+        linked = _LINKED / (1 + _SHORT / max(len(document.text), 1)) if concepts else 1
+        for span in sorted(spans, key=lambda span: (span.start, span.end)):
+            total = covered[span.start : span.end].max().item()
+            against = _RIVAL * max(total - span.score, 0) + max(1 - total, 0) * linked
+            score = span.score and span.score / (span.score + against)
+            if score > self.tagger.threshold and self._is_name(document.surface(span)):
+                yield replace(span, score=score)
+            elif span.score > self.tagger.threshold:
+                yield span
+
+    def _is_name(self, surface: str) -> bool:
+        readings = (lexicon.read(surface) for lexicon in self.lexicons)
+        return any(reading.named or reading.inflected or reading.linked for reading in readings)
 
 
 def check_find(find: str) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import io
 import json
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,7 +23,7 @@ from genel.formats.text import write_record
 from genel.kb.titles import web_address
 from genel.server.limits import LIMITS, check_size, limit_body
 from genel.server.scheduler import Job, Scheduler, UnavailableError
-from genel.server.schemas import DocumentIn, DocumentOut
+from genel.server.schemas import DocumentIn, DocumentOut, Find
 
 _LOOPBACK = ["127.0.0.1", "localhost", "::1", "[::1]"]
 _HERE = Path(__file__).parent
@@ -43,15 +44,15 @@ def make_app(scheduler: Scheduler, host: str = "127.0.0.1") -> FastAPI:
     for kind in (GenelError, RequestValidationError, UnavailableError, ClientDisconnect):
         app.add_exception_handler(kind, _refuse)
 
-    def submit(documents: list[Document]) -> Job:
+    def submit(documents: list[Document], find: str | None) -> Job:
         check_size(documents)
-        return scheduler.submit(documents)
+        return scheduler.submit([replace(document, find=find) for document in documents] if find else documents)
 
     @app.post("/link", response_model=DocumentOut | list[DocumentOut], responses=_REFUSALS)
-    async def link_json(request: Request, body: DocumentIn | list[DocumentIn]) -> Response:
+    async def link_json(request: Request, body: DocumentIn | list[DocumentIn], find: Find = None) -> Response:
         """Link a document, or a list of them."""
         records = (each.model_dump(exclude_unset=True) for each in (body if isinstance(body, list) else [body]))
-        job = submit(await run_in_threadpool(lambda: list(jsonl.coerce(records))))
+        job = submit(await run_in_threadpool(lambda: list(jsonl.coerce(records))), find)
         results = await _results(job, request)
         answers = await run_in_threadpool(lambda: list(map(jsonl.record_of, results)))
         await run_in_threadpool(write_record, answers if isinstance(body, list) else answers[0], text := io.StringIO())
@@ -60,10 +61,10 @@ def make_app(scheduler: Scheduler, host: str = "127.0.0.1") -> FastAPI:
     turtle = {"requestBody": {"required": True, "content": {_TURTLE: {"schema": {"type": "string"}}}}}
 
     @app.post("/nif", response_class=Response, responses=_REFUSALS, openapi_extra=turtle)
-    async def link_nif(request: Request) -> Response:
-        """Link the phrases of NIF in Turtle, as GERBIL sends it. In a context with none, the names are found."""
+    async def link_nif(request: Request, find: Find = None) -> Response:
+        """Link the phrases of NIF in Turtle, as GERBIL sends it. In a context with none, they are found."""
         try:
-            job = submit(await run_in_threadpool(nif.parse, (await request.body()).decode("utf-8-sig")))
+            job = submit(await run_in_threadpool(nif.parse, (await request.body()).decode("utf-8-sig")), find)
         except UnicodeDecodeError:
             raise GenelError("the body is not UTF-8") from None
         await run_in_threadpool(nif.write, await _results(job, request), text := io.StringIO())
@@ -71,9 +72,10 @@ def make_app(scheduler: Scheduler, host: str = "127.0.0.1") -> FastAPI:
 
     @app.get("/health")
     async def health() -> dict[str, Any]:
-        """`load` is the share of the queue that is taken."""
-        entities = sum(len(kb) - len(kb.hidden) for kb in scheduler.linker.kbs)
-        return {"status": "ok", "entities": entities, "load": scheduler.load}
+        """`load` is the share of the queue that is taken, and `find` what a request finds by default."""
+        linker = scheduler.linker
+        entities, find = sum(len(kb) - len(kb.hidden) for kb in linker.kbs), linker.arguments["find"].lower()
+        return {"status": "ok", "entities": entities, "load": scheduler.load, "find": find}
 
     @app.get("/", include_in_schema=False)
     def page() -> Response:
@@ -84,9 +86,10 @@ def make_app(scheduler: Scheduler, host: str = "127.0.0.1") -> FastAPI:
         return FileResponse(_HERE / "page.js")
 
     @app.post("/page/link", include_in_schema=False)
-    def link_marked(text: Annotated[str, Body(embed=True)]) -> Response:
+    def link_marked(text: Annotated[str, Body(embed=True)], find: Find = None) -> Response:
         """Link a text with double brackets, as `genel link` does."""
-        return StreamingResponse(_progress_and_answer(submit([brackets.parse(text)])), media_type="application/jsonl")
+        job = submit([brackets.parse(text)], find)
+        return StreamingResponse(_progress_and_answer(job), media_type="application/jsonl")
 
     return app
 

@@ -1,4 +1,4 @@
-const { form, text: input, submit, cancel, progress, status, marked, links: table, address } = Object.fromEntries(
+const { form, text: input, find, submit, cancel, progress, status, marked, links: table, address } = Object.fromEntries(
   [...document.querySelectorAll("[id]")].map((each) => [each.id, each]),
 );
 
@@ -14,7 +14,7 @@ function anchor(text, url) {
 }
 
 function explanation(link) {
-  if (link.title) return link.description ?? "";
+  if (link.title) return [link.kb, link.description].filter(Boolean).join(": ");
   return link.score
     ? "The best candidate's score is under the server's threshold, so it is too doubtful to link."
     : "The knowledge base has no candidate.";
@@ -57,7 +57,8 @@ async function* linesOf(response) {
 // The server sends lines of JSON: its progress, then the linked document or why it failed.
 async function ask(text, signal) {
   const request = { method: "POST", headers: { "Content-Type": "application/json" }, signal };
-  const response = await fetch("page/link", { ...request, body: JSON.stringify({ text: text.toWellFormed() }) });
+  const body = JSON.stringify({ text: text.toWellFormed() });
+  const response = await fetch(`page/link?find=${find.value}`, { ...request, body });
   if (!response.ok) {
     const refusal = await response.json().catch(() => null);
     const failure = `the server failed with status ${response.status}; see its log`;
@@ -98,3 +99,4 @@ form.addEventListener("submit", async (event) => {
 });
 
 address.textContent = new URL("link", location.href);
+find.value = (await (await fetch("health")).json()).find;

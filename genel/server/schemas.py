@@ -1,6 +1,14 @@
 """The JSON of requests and responses, from which the OpenAPI description is made."""
 
+from typing import Annotated, Literal
+
+from fastapi import Query
 from pydantic import BaseModel, Field
+
+Find = Annotated[
+    Literal["names", "concepts", "all"] | None,
+    Query(description="What raw text is searched for, in place of the server's setting."),
+]
 
 
 class MentionIn(BaseModel, extra="allow"):

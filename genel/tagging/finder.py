@@ -5,20 +5,23 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from genel.documents import Document, Link, Mention
 from genel.kb.vocabulary import Vocabulary
-from genel.runtime.batches import BATCH_TOKENS, batched
-from genel.tagging.crf import Crf
+from genel.runtime.batches import BATCH_TOKENS
+from genel.runtime.device import map_batches
 from genel.tagging.gazetteers import Gazetteers
 from genel.tagging.network import TaggingNetwork
-from genel.tagging.words import Word, cut_passages, split_words
+from genel.tagging.words import Passage, Word, cut_passages, split_words
 
 CONCEPT = "concept"  # the type of a span that is no name
-_LEAST = 0.02  # the probability of one type of a span, below which it adds nothing to the others
+_LEAST = 0.02, 0.002  # the probabilities, of one type of name and of a concept, below which a span is left out
+_SIGILS = ("@", "#")
 _UNBROKEN = re.compile(r"\S*")
 
 
@@ -38,11 +41,22 @@ class Finder:
     def spans(self, documents: Sequence[Document], concepts: bool) -> list[list[Mention]]:
         """Every span that may be a mention, with its likeliest type. They overlap."""
         texts = [split_words(document.text) for document in documents]
-        chains = list(zip(self.network.chains(concepts), (self.types, [CONCEPT])))
         return [
-            [span for (crf, tags), types in chains for span in _spans(document, words, crf, emissions[:, tags], types)]
-            for document, words, emissions in zip(documents, texts, self._emissions(texts, concepts))
+            list(self._spans(*each, concepts)) if each[1] else []
+            for each in zip(documents, texts, self._emissions(texts, concepts))
         ]
+
+    def _spans(self, document: Document, words: list[Word], emissions: np.ndarray, concepts: bool) -> Iterator[Mention]:
+        chances: dict[tuple[int, int], Counter[str]] = {}  # by characters, then by type
+        for (crf, tags), types, least in zip(self.network.chains(concepts), (self.types, [CONCEPT]), _LEAST):
+            for (first, end, kind), chance in crf.likely_spans(emissions[:, tags], least):
+                while first < end and words[first].text in _SIGILS:
+                    first += 1
+                if first < end:
+                    kinds = chances.setdefault(_characters(document, words[first], words[end - 1]), Counter())
+                    kinds[types[kind]] += chance
+        for (start, end), kinds in chances.items():
+            yield Mention(start, end, type=max(kinds, key=kinds.__getitem__), score=min(kinds.total(), 1))
 
     @torch.inference_mode()
     def _emissions(self, texts: Sequence[Sequence[Word]], concepts: bool) -> list[np.ndarray]:
@@ -52,15 +66,20 @@ class Finder:
             (n, each) for n, words in enumerate(texts) for each in cut_passages(words, self.vocabulary, self.window)
         ]
         jobs.sort(key=lambda job: len(job[1].window.tokens))
-        for batch in batched(jobs, lambda job: len(job[1].window.tokens), BATCH_TOKENS[self.network.body.device.type]):
+
+        def read(batch: list[tuple[int, Passage]]) -> Sequence[Tensor]:
             rows = np.concatenate([features[number][passage.words] for number, passage in batch])
             scores = self.network.read([passage for _, passage in batch], rows, concepts)[0].cpu()
-            for (number, passage), own in zip(batch, scores.split([len(passage.places) for _, passage in batch])):
-                emissions[number][passage.words] = own.numpy()
+            return scores.split([len(passage.places) for _, passage in batch])
+
+        device = self.network.body.device
+        parts = map_batches(read, jobs, lambda job: len(job[1].window.tokens), BATCH_TOKENS[device.type], device)
+        for (number, passage), own in zip(jobs, parts):
+            emissions[number][passage.words] = own.numpy()
         return emissions
 
 
-def disjoint[S: (Mention, Link)](spans: Iterable[S], merit: Callable[[S], float]) -> list[S]:
+def disjoint[S: (Mention, Link)](spans: Iterable[S], merit: Callable[[S], Any]) -> list[S]:
     """In order. Of two that overlap, the one with more merit stays."""
     ranked = sorted(spans, key=merit, reverse=True)
     taken, kept = np.zeros(max((span.end for span in ranked), default=0), bool), []
@@ -69,16 +88,6 @@ def disjoint[S: (Mention, Link)](spans: Iterable[S], merit: Callable[[S], float]
             taken[span.start : span.end] = True
             kept.append(span)
     return sorted(kept, key=attrgetter("start"))
-
-
-def _spans(
-    document: Document, words: Sequence[Word], crf: Crf, emissions: np.ndarray, types: Sequence[str]
-) -> Iterator[Mention]:
-    chances: dict[tuple[int, int], Counter[str]] = {}  # by characters, then by type
-    for (first, last, kind), chance in crf.likely_spans(emissions, _LEAST) if words else ():
-        chances.setdefault(_characters(document, words[first], words[last - 1]), Counter())[types[kind]] += chance
-    for (start, end), kinds in chances.items():
-        yield Mention(start, end, type=max(kinds, key=kinds.__getitem__), score=min(kinds.total(), 1))
 
 
 def _characters(document: Document, first: Word, last: Word) -> tuple[int, int]:

@@ -33,7 +33,8 @@ class Tagger(Pretrained):
         network = TaggingNetwork(body, len(self.types), gazetteers.width, self.knows_concepts)
         saved.fill_head(network.task.to(device))
         self._finder = Finder(network, vocabulary, saved.window, self.types, gazetteers)
-        self._threshold, self._chunk_tokens = saved.manifest["threshold"], BATCH_TOKENS[device.type]
+        self.threshold: float = saved.manifest["threshold"]
+        self.vocabulary, self._chunk_tokens = vocabulary, BATCH_TOKENS[device.type]
 
     @classmethod
     def load(cls, model: str | Path = "entities", *, device: str = "auto", precision: str = "auto") -> Tagger:
@@ -46,10 +47,15 @@ class Tagger(Pretrained):
 
     def tag_documents(self, documents: Iterable[Document | Mapping[str, Any] | str]) -> Iterator[Document]:
         """Each document with the mentions that were found in place of any that it had, lazily and in order."""
-        return chain.from_iterable(map_in_threads(self.tag_chunk, chunked(jsonl.coerce(documents), self._chunk_tokens)))
+        chunks = chunked(jsonl.coerce(documents), self._chunk_tokens)
+        return chain.from_iterable(map_in_threads(self._tag_chunk, chunks))
 
-    def tag_chunk(self, chunk: Sequence[Document]) -> list[Document]:
-        found = self._finder.find(chunk, self._threshold)
+    def spans(self, chunk: Sequence[Document], concepts: bool) -> list[list[Mention]]:
+        """Every span of each document that may be a mention, with its probability. They overlap."""
+        return self._finder.spans(chunk, concepts)
+
+    def _tag_chunk(self, chunk: Sequence[Document]) -> list[Document]:
+        found = self._finder.find(chunk, self.threshold)
         return list(map(Document.found_to_have, chunk, found))
 
 

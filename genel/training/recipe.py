@@ -15,7 +15,7 @@ T = TypeVar("T")
 _KEYS_OF_TASK = {
     "link": {"noise_rate", "sentence_rate", "evaluate_every", "condense_after", "without_cross_attention"}
     | {"links", "replayed_links", "link_batch_tokens"},
-    "tag": {"noise_rate", "gazetteers", "condense_after"},
+    "tag": {"noise_rate", "gazetteers", "condense_after", "link_batch_tokens"},
     "senses": set(),
     "baselines": {"reranker"},
 }

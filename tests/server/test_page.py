@@ -75,3 +75,8 @@ def test_long_work_shows_its_progress_and_can_be_cancelled(page, endless):
     expect(page.get_by_role("status")).to_have_text("Cancelled.")
     assert endless.ended.wait(30)
     submit(page, "[[Paris]]", "1 of 1")
+
+
+def test_the_page_asks_for_the_chosen_kind(page):
+    page.get_by_label("Find", exact=True).select_option("all")
+    submit(page, "The zoo fed its python a rat .", "cannot find all")

@@ -70,3 +70,11 @@ def test_an_added_entity_is_linked_at_once(client, tmp_path):
     update_index(tmp_path / "kb", [Entry("M", "Mars", [], "", "", 0)])
     asked = {"text": "Mars", "mentions": [{"start": 0, "end": 4, "candidates": ["Mars"]}]}
     assert titles(client.post("/link", json=asked).json()) == ["Mars"]
+
+
+def test_a_request_says_what_to_find(client):
+    assert client.get("/health").json()["find"] == "names"
+    body = {"text": world.CORPUS[1].text}
+    assert "knows no concepts" in client.post("/link?find=all", json=body).json()["detail"]
+    assert client.post("/link?find=verbs", json=body).status_code == 422
+    assert titles(client.post("/link?find=names", json=body).json()) == ["Paris, Texas", "Texas"]

@@ -22,7 +22,7 @@ _CHAT = (
     "lol|lmao|haha|omg|wtf|tbh|imo|btw|idk|fyi|smh|ugh|wow|yeah|yep|nope|nah|ok|okay|hey|hi|hello|thanks|thx|pls|"
     "please|sorry|guys|bro|dude|gonna|wanna|u|ur|I|i think|I love|my|we|you|can you|anyone|just|so|rn|asap|RT|!!|??|"
     "...|:)|😂|🔥|👍|who is|what is|where is|when did|why does|how to|how much|best|cheap|free|near me|vs|review|online"
-).split("|")
+)
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def _informal(words: list[Word], allowed: np.ndarray, query: bool, random: Rando
     if random.random() < 0.3:
         gaps = [place for place, row in enumerate(rows) if row >= 0 and free[row] and words[place].gap]
         place = random.choice([0, len(rows), random.choice(gaps or [0])])
-        added = split_words(random.choice(_CHAT))
+        added = split_words(random.choice(_CHAT.split("|")))
         words[place:place], rows[place:place] = added, [-1] * len(added)
     outside = np.zeros(allowed.shape[1], bool)  # the row -1
     outside[[0, -CONCEPT_TAGS]] = True

@@ -70,7 +70,7 @@ class WeakLabels:
                 names[place] = self.begins
 
         for _ in range(3):  # no name goes on where none has begun
-            names[1:][~names[:-1, 1:].any(1)] &= ~self.inside
+            names[np.r_[True, ~names[:-1, 1:].any(1)]] &= ~self.inside
 
         # Editors link a concept once, and never the article's subject. What else they pass over counts against it.
         skipped = {word for word in WORD.findall(linked) if len(word) > 3}

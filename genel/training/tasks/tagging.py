@@ -65,7 +65,10 @@ class _Batches:
             drawn = (example for text in texts for example in _examples(*text, self.finder))
             examples = examples + next(batched(drawn, _length, self.recipe.link_batch_tokens))
         examples = sorted(examples, key=_length)
-        features, allowed = np.concatenate([e.features for e in examples]), np.concatenate([e.allowed for e in examples])
+        features, allowed = (
+            np.concatenate([e.features for e in examples]),
+            np.concatenate([e.allowed for e in examples]),
+        )
         return [e.passage for e in examples], features, allowed, bool(self.excerpts and number % 2)
 
 
