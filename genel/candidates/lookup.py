@@ -100,9 +100,10 @@ class Lexicon:
         # The longest go first, so that a short name can lean on the corrected spelling of a long one.
         for surface in sorted(surfaces, key=lambda surface: -len(words_of(surface))):
             readings = [self.read(surface)]
-            if reworded := self._reworded(surface):
+            stands_alone = readings[0].form not in containing
+            if reworded := stands_alone and self._reworded(surface):
                 readings.append(reworded)
-            elif readings[0].form not in containing and (form := self._corrected(readings[0], containing)):
+            elif stands_alone and (form := self._corrected(readings[0], containing)):
                 readings += map(self.read, filter(None, [respell(surface, form)]))
             longer = [
                 (other, long)
@@ -165,8 +166,11 @@ class Lexicon:
     def _reword(self, surface: str) -> Reading | None:
         """For a mention that is no name, the name that it is another way to write."""
         written = self.read(surface)
-        if written.named or written.inflected or written.trained or written.linked or len(surface) > _LONGEST:
+        if written.named or written.partly or written.trained or written.linked or len(surface) > _LONGEST:
             return None
+        for form, name in inflections(surface).items():
+            if self.kb.entities_of_form(form):
+                return self.read(name)
         for reading in map(self.read, rewordings(surface, self.anchors.swaps if self.anchors else _NO_SWAPS)):
             for entity in islice(reading.named or reading.inflected, 1):
                 if numbers_of(surface) <= numbers_of(self.title(entity)):

@@ -13,7 +13,7 @@ from genel.kb.words import words_of
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _VERSION = re.compile(rf"(?<![\w.])(?:v|ver|version)?[. ]?({_NUMBER.pattern})\b", re.IGNORECASE)
 _ZEROS = re.compile(r"(\.0)+$")
-_PET_ENDING = re.compile(r"(?<=..)e$|(?<=(.))\1(y|ie)$")  # as in Dave and Jenny
+_PET_ENDING = re.compile(r"(?<=..)i?e$|(?<=(.))\1(y|ie)$|(?<=....)y$")  # as in Dave, Jenny and Kathy
 _LEAST_TITLES, _LEAST_SHARE = 2, 0.15  # of a swap; the share is of all its word's swaps
 _MOST_EXPANSIONS = 300  # forms that start with a clipped word
 

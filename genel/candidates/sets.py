@@ -11,10 +11,12 @@ from genel.candidates.composing import NOTHING, Composition
 from genel.candidates.lookup import NOT_ALIAS, OWNS, Lexicon, Lookup, Reading
 from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
+from genel.kb.words import words_of
 from genel.search.requests import Forced, Hypotheses, Request
 
 _SLACK = 3.0  # for the few titles that a mention most plainly names
 _LIST_SLACK = 7.0  # a listed title may be right though the generator has never heard of it
+_RARE_SURNAME = 3  # titles at most
 _MOST_LOST = 0.95
 _LEAST_LINKED = 0.02  # of a name's links
 # A name is shared out by popularity times these: for a title or a redirect, and for an alias. A label's is 1.
@@ -120,6 +122,9 @@ class Planner:
         others += _first(reading.inflected, 3, NOT_ALIAS) if not reading.named else []
         if not lookup.longer and sum(reading.trained.values()) < 3:
             others += _first(reading.partly, 2, Kind.FIRST_WORD) + _first(reading.partly, 6, Kind.LAST_WORD)
+        if not reading.names_something and (words := words_of(reading.surface)):
+            bearers = _first(self.kb.entities_with_word(words[-1]), _RARE_SURNAME + 1, Kind.LAST_WORD)
+            plain += bearers if len(bearers) <= _RARE_SURNAME else []  # `Ms Oduya`
         for longer in lookup.longer.values():
             plain += _first(longer.named or longer.inflected, 1, NOT_ALIAS)
         (others if reading.trained else plain).extend(lookup.fitting)

@@ -9,6 +9,7 @@ import marisa_trie
 from genel.candidates.rewording import cased_like, numbers_of
 from genel.kb.titles import fold
 
+_LEGAL_FORMS = r"co|corp|inc|ltd|plc|llc|llp|l\.?p|pty|gmbh|ag|se|s\.?a|s\.?p\.a|[nb]\.?v|ab|asa|a/s|oyj?"
 _TRIMMINGS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
@@ -18,17 +19,16 @@ _TRIMMINGS = [
         (r"men$", "man"),
         (r"^the ", ""),
         (r"^(?!the )", "the "),
-        (r" (co|corp|inc|ltd|plc|llc|ag|sa|nv)\.?$", ""),
+        (rf"(,?( &| and)? ({_LEGAL_FORMS})\.?)+$", ""),
     )
 ]
 _MIN_TYPO_LENGTH, _MAX_TYPO_LENGTH = 4, 40  # of a form
 
 
-def inflections(surface: str) -> list[str]:
-    """The forms of the singular, and of the name with or without `the` or a company's suffix."""
-    form = fold(surface)
-    forms = (fold(pattern.sub(replacement, surface, count=1)) for pattern, replacement in _TRIMMINGS)
-    return [other for other in dict.fromkeys(forms) if other != form and len(other) > 1]
+def inflections(surface: str) -> dict[str, str]:
+    """By their forms: the singular, and the name with or without `the` or a company's suffix."""
+    names = (pattern.sub(replacement, surface, count=1) for pattern, replacement in _TRIMMINGS)
+    return {form: name for name in names if name != surface and len(form := fold(name)) > 1 and form != fold(surface)}
 
 
 def near_forms(form: str, forms: marisa_trie.Trie | Container[str]) -> list[str]:

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from genel.candidates.lookup import Lexicon
+from genel.candidates.sets import Planner, empty_sets
 from genel.candidates.spelling import inflections, near_forms, respell
 from genel.kb.titles import fold
 from genel.training.augment.noise import typo
@@ -104,8 +105,11 @@ def own(build):
         ("Orrery 2.1.0", "Orrery 2.1"),
         ("Bob Lindqvist", "Robert Lindqvist"),
         ("Kate Oduya", "Katherine Oduya"),
+        ("Kathy Oduya", "Katherine Oduya"),
         ("K. Oduya", "Katherine Oduya"),
         ("Oduya, Katherine", "Katherine Oduya"),
+        ("Orreries", "Orrery"),
+        ("Orrery GmbH & Co.", "Orrery"),
         ("Orrery 2.2", None),
         ("Orrery 2.11", None),
         ("Apollo 1", None),
@@ -119,3 +123,9 @@ def own(build):
 def test_a_name_is_reworded_only_to_the_same_name(own, surface, meant):
     lookup = own.look_up(world.document(f"[{surface}|]"))[surface]
     assert [reading.surface for reading in lookup.readings[1:]] == ([meant] if meant else [])
+
+
+def test_an_unknown_name_gets_the_bearer_of_its_rare_surname_as_a_candidate(own):
+    (candidate_set,) = empty_sets(world.document("[Ms Oduya|]"), own)
+    plan = Planner(own.kb).plan(candidate_set.lookup.readings[0], candidate_set, None)
+    assert plan.entities == [own.kb.entity("Katherine Oduya")]
