@@ -9,6 +9,7 @@ from genel.candidates.lookup import Lexicon
 from genel.documents import Document, Link, Mention
 from genel.errors import GenelError
 from genel.inference.own_names import OwnNames
+from genel.kb.words import key_words
 from genel.tagging.finder import CONCEPT, disjoint
 from genel.tagging.tagger import Tagger
 
@@ -61,15 +62,18 @@ class MentionFinder:
         if not (found := {span for own in self._own for span in own.find(document.text)}):
             return spans
         owned, joined = np.zeros(len(document.text), bool), np.zeros(len(document.text) + 1)
-        for span in spans:
-            joined[span.start + 1 : span.end] += span.score * (span.type != CONCEPT)
-        types = {(span.start, span.end): span.type for span in spans if span.score > self.tagger.threshold}
-        names = []
         for start, end in found:
             owned[start:end] = True
-            score = max(1 - max(joined.item(start), joined.item(end)), 0)
-            names.append(Mention(start, end, type=types.get((start, end)), score=score))
-        return names + [span for span in spans if not owned[span.start : span.end].all()]
+        types = {(span.start, span.end): span.type for span in spans if span.score > self.tagger.threshold}
+        spans = [span for span in spans if not _only_lists(document.text, span, owned)]
+        for span in spans:
+            joined[span.start + 1 : span.end] += span.score * (span.type != CONCEPT)
+        return spans + [
+            Mention(
+                start, end, type=types.get((start, end)), score=max(1 - max(joined.item(start), joined.item(end)), 0)
+            )
+            for start, end in found
+        ]
 
     def _weigh(self, document: Document, spans: list[Mention], concepts: bool) -> Iterator[Mention]:
         """Those that are likely enough, in order. A KB's name gets the probability that it has if it is linked."""
@@ -89,6 +93,12 @@ class MentionFinder:
     def _is_name(self, surface: str) -> bool:
         readings = (lexicon.read(surface) for lexicon in self.lexicons)
         return any(reading.named or reading.inflected or reading.linked for reading in readings)
+
+
+def _only_lists(text: str, span: Mention, owned: np.ndarray) -> bool:
+    """Whether it holds only own names, parted by small words or punctuation. Two side by side make a new name."""
+    rest = "".join(letter for letter, own in zip(text[span.start : span.end], owned[span.start : span.end]) if not own)
+    return bool(owned[span.start : span.end].any()) and not rest.isspace() and not key_words(rest)
 
 
 def check_find(find: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate, product
+from itertools import accumulate, islice, product
 
 import marisa_trie
 
@@ -13,8 +13,11 @@ from genel.kb.words import STOP_WORDS, WORD
 
 _SMALL = 50_000  # entities; in a larger part of Wikipedia, most phrases are some title
 _LONGEST = 150  # characters of a form
+_AROUND = 9  # characters
+_NAMESAKES = 20
 _BREAK = re.compile(r"[.,;:!?()\"]\s|\s[-–—(\"]|[\t|]")
 _ENDS_SENTENCE = re.compile(r"(?:^|[.!?:\n])[\s\"“(*-]*\Z")
+_GOES_ON = re.compile(r"(?<=\w)[.@]\w")  # as a version or an address does
 _SYMBOLS = re.compile(r"[^\w\s]{0,3}")
 
 
@@ -39,32 +42,31 @@ class OwnNames:
             matches = {form for trie in self._tries for form in trie.prefixes(folded[place : place + _LONGEST])}
             for form in sorted(matches, key=len, reverse=True):
                 end = ends.get(place + len(form), 0)
-                if end > max(reached, word.start()) and (span := self._meant(text, word.start(), end, form)):
+                if end > max(reached, word.start()) and (span := self._span(text, word.start(), end, form)):
                     reached = span[1]
                     yield span
 
-    def _meant(self, text: str, start: int, end: int, form: str) -> tuple[int, int] | None:
-        """The span, with any symbols that the name has around it, unless its letters may spell the form by chance."""
-        titles = list(map(self.kb.title, list(self.kb.entities_of_form(form))[:20]))
-        if not titles:
+    def _span(self, text: str, start: int, end: int, form: str) -> tuple[int, int] | None:
+        """With any symbols that the name has around it, as `C++` does."""
+        titles = list(map(self.kb.title, islice(self.kb.entities_of_form(form), _NAMESAKES)))
+        if not titles or any(_GOES_ON.match(text, edge) for edge in (max(start - 1, 0), end)):
             return None
-        before, after = (
-            len(_SYMBOLS.findall(s)[0]) for s in (text[max(start - 3, 0) : start][::-1], text[end : end + 3])
-        )
-        for first, last in product(range(start - before, start + 1), range(end + after, end - 1, -1)):
+        before, after = text[max(start - _AROUND, 0) : start], text[end : end + _AROUND]
+        left, right = (len(_SYMBOLS.findall(side)[0]) for side in (before[::-1], after))
+        for first, last in product(range(start - left, start + 1), range(end + right, end - 1, -1)):
             if (first, last) != (start, end) and self._spells(text[first:last]):
                 return first, last
-        surface = text[start:end]
+        return (start, end) if self._is_meant(text[start:end], bool(_ENDS_SENTENCE.search(before)), titles) else None
+
+    def _is_meant(self, surface: str, opens_sentence: bool, titles: list[str]) -> bool:
+        """Whether it is more than everyday words that spell a name by chance."""
         words = WORD.findall(surface.lower())
+        rare = any(map(self._is_rare, words))
         if self._spells(surface) or normalise(surface) in titles:
-            opens = surface.istitle() and _ENDS_SENTENCE.search(text[max(start - 9, 0) : start])
-            meant = len(words) > 1 or self._is_rare(words[0]) or not (opens or words[0] in STOP_WORDS)
-        elif _BREAK.search(surface):
-            meant = False
-        else:
-            parted_alike = self._spells(surface.title()) or any(WORD.findall(t.lower()) == words for t in titles)
-            meant = any(map(self._is_rare, words)) or (len(set(words) - STOP_WORDS) > 1 and parted_alike)
-        return (start, end) if meant else None
+            return len(words) > 1 or rare or not ((opens_sentence and surface.istitle()) or words[0] in STOP_WORDS)
+        parted_alike = self._spells(surface.title()) or any(WORD.findall(title.lower()) == words for title in titles)
+        telling = len(words) > 1 and (len(set(words) - STOP_WORDS) > 1 or not surface[1:].islower())
+        return not _BREAK.search(surface) and (rare or (telling and parted_alike))
 
     def _spells(self, surface: str) -> bool:
         """Whether the KB has a name that is written just so."""

@@ -1,7 +1,6 @@
 """Turns the network's opinion of each word into mentions."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
@@ -47,21 +46,21 @@ class Finder:
         ]
 
     def _spans(self, document: Document, words: list[Word], emissions: np.ndarray, concepts: bool) -> Iterator[Mention]:
-        chances: dict[tuple[int, int], Counter[str]] = {}  # by characters, then by type
+        chances: dict[tuple[int, int], dict[str, float]] = {}  # by characters, then by type
         for (crf, tags), types, least in zip(self.network.chains(concepts), (self.types, [CONCEPT]), _LEAST):
             for (first, end, kind), chance in crf.likely_spans(emissions[:, tags], least):
                 while first < end and words[first].text in _SIGILS:
                     first += 1
                 if first < end:
-                    kinds = chances.setdefault(_characters(document, words[first], words[end - 1]), Counter())
-                    kinds[types[kind]] += chance
+                    kinds = chances.setdefault(_characters(document, words[first], words[end - 1]), {})
+                    kinds[types[kind]] = kinds.get(types[kind], 0) + chance
         for (start, end), kinds in chances.items():
-            yield Mention(start, end, type=max(kinds, key=kinds.__getitem__), score=min(kinds.total(), 1))
+            yield Mention(start, end, type=max(kinds, key=kinds.__getitem__), score=min(sum(kinds.values()), 1))
 
     @torch.inference_mode()
     def _emissions(self, texts: Sequence[Sequence[Word]], concepts: bool) -> list[np.ndarray]:
         features = list(map(self.gazetteers.features, texts))
-        emissions = [np.empty((len(words), self.network.task["emit"].out_features), np.float32) for words in texts]
+        emissions = [np.empty((len(words), self.network.outputs), np.float32) for words in texts]
         jobs = [
             (n, each) for n, words in enumerate(texts) for each in cut_passages(words, self.vocabulary, self.window)
         ]

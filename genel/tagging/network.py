@@ -26,7 +26,8 @@ class TaggingNetwork(nn.Module):
     def __init__(self, body: Encoder, types: int, features: int, concepts: bool = False) -> None:
         super().__init__()
         self.body, self.tags = body, 2 * types + 1
-        emit = _zeros(body.shape.width + features, self.tags + CONCEPT_TAGS * concepts)
+        self.outputs = self.tags + CONCEPT_TAGS * concepts
+        emit = _zeros(body.shape.width + features, self.outputs)
         self.task = nn.ModuleDict({"emit": emit, "crf": Crf(types)} | ({"concepts": Crf(1)} if concepts else {}))
         if body.shape.condense_after:
             self.task["gate"] = _zeros(body.shape.width + features, 1)
@@ -63,7 +64,8 @@ class TaggingNetwork(nn.Module):
         opens = self.body.tensor(counting([len(passage.places) for passage in passages])) == 0
         wanted = self.body.tensor(allowed).bool()  # [words, tags]
         emissions, odds = self.read(passages, features, concepts)
-        score = sum(crf(emissions[:, tags], wanted[:, tags], opens) for crf, tags in self.chains(concepts))
+        chains = [crf(emissions[:, tags], wanted[:, tags], opens) for crf, tags in self.chains(concepts)]
+        score = torch.stack(chains).sum()
         if odds is not None:
             inside = wanted[:, 1 : self.tags].any(1)
             known = (inside != wanted[:, 0]).float()

@@ -68,6 +68,7 @@ def found(vocabulary, kb, monkeypatch):
         ("the capital\nzoo is in the Capital. Zoo", ["capital\nzoo"]),
         ("Is it by our Is? It is.", ["Is"]),
         ("the is", []),
+        ("QX-200.5 for zed@example.org or @zed.", ["zed"]),
     ],
 )
 def test_own_names_are_found_unless_they_are_spelled_by_chance(own, vocabulary, text, names):
@@ -78,6 +79,8 @@ def test_an_own_name_replaces_its_parts_and_yields_to_a_longer_name(found, own):
     scores = {"Zed": 0.9, "Zed 2.1": 0.8, "blue widget": 0.9}
     assert found("Zed 2.1 or a blue widget", {"Zed": 1}, scores, kb=own) == [("Zed 2.1", True), ("blue widget", True)]
     assert found("Zed Smith called", {"Zed Smith": 0.95}, scores, kb=own) == [("Zed Smith", False)]
+    assert found("Zed QX-200", {"Zed QX-200": 0.95}, scores, kb=own) == [("Zed QX-200", False)]
+    assert found("Zed and QX-200", {"Zed and QX-200": 0.95}, scores, kb=own) == [("Zed", True), ("QX-200", False)]
 
 
 def test_the_linkers_score_chooses_between_overlapping_spans(found):
