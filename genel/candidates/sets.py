@@ -14,8 +14,8 @@ from genel.kb.index import Kind, KnowledgeBase
 from genel.kb.words import words_of
 from genel.search.requests import Forced, Hypotheses, Request
 
-_SLACK = 3.0  # for the few titles that a mention most plainly names
-_LIST_SLACK = 7.0  # a listed title may be right though the generator has never heard of it
+_SLACK = 4.0  # for the few titles that a mention most plainly names
+_LIST_SLACK = 8.0  # a listed title may be right though the generator has never heard of it
 _RARE_SURNAME = 3  # titles at most
 _MOST_LOST = 0.95
 _LEAST_LINKED = 0.02  # of a name's links

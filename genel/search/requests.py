@@ -9,7 +9,7 @@ DEFAULT_BEAMS = 5
 @dataclass(frozen=True)
 class Settings:
     beams: int = DEFAULT_BEAMS
-    margin: float = 2.5  # a prefix whose log probability lies this far below its query's best is dropped
+    margin: float = 1.5  # a prefix whose log probability lies this far below its query's best is dropped
     likeness: float = 0.7  # the cosine from which repeats of a mention in a window share one search
 
 
