@@ -19,6 +19,7 @@ from genel.runtime.processes import neighbours
 lazy from genel.runtime.threads import map_ahead
 
 _MOST_WORKERS = 16
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
 _HOST_BYTES, _DEVICE_BYTES = 3e9, 4e9  # for each worker; the latter beside its copy of the model
 
 
@@ -35,18 +36,17 @@ def suitable_workers(device: torch.device) -> int:
 def map_in_workers[A, B](function: Callable[[A], B], items: Iterable[A], workers: int) -> Iterator[B]:
     """`map`. Each worker unpickles `function` once. They are spawned, since CUDA does not survive a fork."""
     threads = max(torch.get_num_threads() // workers, 1)
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), initializer=_set_up, initargs=(threads,))
+    os.environ.update(dict.fromkeys(_THREAD_COUNTS, str(threads)))  # which libraries read as a worker imports them
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), initializer=_set_up)
     try:
         yield from map_ahead(pool, partial(_call, pickle.dumps(function)), items, 2 * workers)
     except BrokenProcessPool:
         raise GenelError("a worker process was killed, perhaps for its memory; use fewer --workers") from None
 
 
-def _set_up(threads: int) -> None:
+def _set_up() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
     Thread(target=_end_with_parent, daemon=True).start()
-    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "RAYON_NUM_THREADS"), str(threads)))
-    torch.set_num_threads(threads)
     reuse_memory()
 
 
