@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 
 import marisa_trie
 
@@ -71,7 +71,7 @@ class Lexicon:
                     self._trained.setdefault(fold(name), Counter())[entity] += count
         self._forms = (kb.forms, marisa_trie.Trie([*self._trained, *kb.changes.forms]))
         self.read = lru_cache(_CACHED)(self._read)
-        self.title, self.description = lru_cache(_CACHED)(kb.title), lru_cache(_CACHED)(kb.description)
+        self.description = lru_cache(_CACHED)(kb.description)
         self.links_to = lru_cache(_CACHED)(self._count_links)
         self._extras = lru_cache(_CACHED // 10)(self._list_extras)
         self._reworded = lru_cache(_CACHED)(self._reword)
@@ -82,7 +82,7 @@ class Lexicon:
         surfaces: dict[str, set[str | None]] = {}  # with their mentions' types
         for mention in document.mentions:
             surfaces.setdefault(document.surface(mention), set()).add(mention.type)
-        words = {word for piece in set(document.text.split()) for word in words_of(piece)}
+        words = set(chain.from_iterable(map(words_of, set(document.text.split()))))
         lookups: dict[str, Lookup] = {}
         containing: dict[str, dict[str, Reading]] = {}  # by word or initials: the longer names that have it
 
@@ -141,8 +141,8 @@ class Lexicon:
     def _list_extras(self, surface: str) -> list[tuple[int, set[str]]]:
         """The words that each named entity's title adds to the mention, where it adds any."""
         known = STOP_WORDS.union(words_of(surface))
-        titles = {entity: self.kb.title(entity) for entity in islice(self.read(surface).named, 150)}
-        return [(entity, extras) for entity, title in titles.items() if (extras := set(words_of(title)) - known)]
+        entities = islice(self.read(surface).named, 150)
+        return [(entity, extras) for entity in entities if (extras := set(words_of(self.kb.title(entity))) - known)]
 
     def _read(self, surface: str) -> Reading:
         form = fold(surface)
@@ -161,7 +161,7 @@ class Lexicon:
 
     def _count_links(self, entity: int) -> int:
         """-1 where the anchors cannot know of the entity."""
-        return self.anchors.count(self.title(entity)) if self.anchors and self.kb.is_wikipedia(entity) else -1
+        return self.anchors.count(self.kb.title(entity)) if self.anchors and self.kb.is_wikipedia(entity) else -1
 
     def _reword(self, surface: str) -> Reading | None:
         """For a mention that is no name, the name that it is another way to write."""
@@ -173,10 +173,10 @@ class Lexicon:
                 return self.read(name)
         for reading in map(self.read, rewordings(surface, self.anchors.swaps if self.anchors else _NO_SWAPS)):
             for entity in islice(reading.named or reading.inflected, 1):
-                if numbers_of(surface) <= numbers_of(self.title(entity)):
+                if numbers_of(surface) <= numbers_of(self.kb.title(entity)):
                     return reading
         forms = (form for forms in self._forms for form in expansions(surface, forms))
-        names = {unqualified(self.title(entity)) for form in forms for entity in self.kb.entities_of_form(form)}
+        names = {unqualified(self.kb.title(entity)) for form in forms for entity in self.kb.entities_of_form(form)}
         fitting = [name for name in names if words_of(name)[1:] == words_of(surface)[1:]]
         return self.read(fitting[0]) if len(fitting) == 1 else None
 

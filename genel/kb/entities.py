@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from enum import IntFlag
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from genel.kb.tables import Tables
 from genel.kb.titles import is_wikipedia_url, url_of
 
 _ADDED_PROMINENCE = 7.0
+_CACHED = 50_000  # titles
 
 
 class Page(IntFlag):
@@ -30,6 +32,7 @@ class EntityTable:
     def __init__(self, tables: Tables, changes: Changes, manifest: Mapping[str, Any]) -> None:
         self.changes, stored = changes, manifest["files"]
         self._titles = tables.strings("title")  # and the sources of redirects
+        self._built_title = lru_cache(_CACHED)(self._titles.of)
         self._references = {kind: tables.strings(kind) for kind in ("url", "id") if f"{kind}s.marisa" in stored}
         self._page_ids = tables.array("page_id") if "page_id.npy" in stored else np.empty(0, np.int64)
         # Before manifests said so, only an index of a user's own entities had ids and no redirects.
@@ -51,7 +54,7 @@ class EntityTable:
         return len(self.prominence)
 
     def title(self, entity: int) -> str:
-        return self._titles.of(entity) or self.changes.of_entity[entity].title
+        return self._built_title(entity) or self.changes.of_entity[entity].title
 
     def url(self, entity: int) -> str | None:
         """A user's own entity has only the one that it was given."""
@@ -100,6 +103,6 @@ class EntityTable:
         yield from ((self.title(entity), entity) for entity in namesakes.tolist())
 
     def _reference(self, kind: str, entity: int) -> str | None:
-        if added := getattr(self.changes.of_entity.get(entity), kind, None):
+        if entity in self.changes.of_entity and (added := getattr(self.changes.of_entity[entity], kind)):
             return str(added)
         return self._references[kind].of(entity) if kind in self._references else None

@@ -42,11 +42,12 @@ class KnowledgeBase(EntityTable, NameIndex):
     def entity(self, reference: str) -> int | None:
         """The entity that a title, a URL or an id leads to, through the redirects. Of namesakes, the first."""
         title = normalise(reference := reference.encode(errors="replace").decode())
-        if not self._has_title(title) or wikidata_id(title):  # some pages have titles such as Q30
+        entity = self._titles.entity(title)
+        if (entity is None and title not in self.changes.titles) or wikidata_id(title):  # a page may be titled Q30
             if (entity := self.referred_to(reference)) is not None:
                 return entity
             title = next(filter(self._has_title, spellings(reference)), title)
-        entity = self._titles.entity(title)
+            entity = self._titles.entity(title)
         if entity in self.hidden or title in self.changes.titles:
             return next(iter(self.namesakes(title)), self.referred_to(reference))
         return entity

@@ -13,6 +13,7 @@ _URL = re.compile(
 _RESERVED = re.compile(r'[%?#"<>\\^`\[\]{|}]')
 _WIKIDATA = re.compile(r"(?:https?://(?:www\.|m\.)?wikidata\.org/(?:entity|wiki)/(?:Special:\w+/)?|wd:)?(Q\d+)/?")
 NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())  # for speed, with `bytes.translate`
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})
 
 
@@ -68,5 +69,7 @@ def base_name(title: str) -> str:
 
 def fold(name: str) -> str:
     """A name's form: no case, accents, spaces or punctuation, so that `AL-JAZEERA` meets `Al Jazeera`."""
-    plain = name.lower() if name.isascii() else unicodedata.normalize("NFKD", name).casefold().translate(_UNDECOMPOSED)
+    if name.isascii():
+        return name.encode().translate(None, ASCII_MARKS).lower().decode() or name
+    plain = unicodedata.normalize("NFKD", name).casefold().translate(_UNDECOMPOSED)
     return plain if plain.isalnum() else NOT_ALPHANUMERIC.sub("", plain) or plain

@@ -25,7 +25,7 @@ NEAR, FAR = 6, 100  # key words on either side of a mention
 NO_WORD = 0  # the number of padding and of unknown words, whose vector counts for nothing
 ENTITY_WORDS = 20
 _OWN_WORDS = 4  # of a mention, that are hidden wherever they recur
-Numbering = Callable[[str], Sequence[int]]  # from text with no white space to the numbers of its key words
+Numbering = Callable[[str], Sequence[int]]  # from text to the numbers of its key words
 
 
 @dataclass(frozen=True)
@@ -98,5 +98,4 @@ class Similarity:
 
 def entity_words(title: str, description: str, numbering: Numbering) -> list[int]:
     """`ENTITY_WORDS` of them, with padding."""
-    words = [word for piece in f"{title} {description[:200]}".split() for word in numbering(piece)]
-    return (words + [NO_WORD] * ENTITY_WORDS)[:ENTITY_WORDS]
+    return [*numbering(f"{title} {description[:200]}"), *[NO_WORD] * ENTITY_WORDS][:ENTITY_WORDS]

@@ -23,7 +23,7 @@ def _distance(pair: Pair) -> int:
     """0 if the mention names the entity, 1 if the title has all its words, and otherwise 2."""
     if pair.entity in pair.reading.named or pair.entity in pair.reading.inflected:
         return 0
-    return 1 if pair.overlap.features["mention_covered"] == 1 else 2
+    return 1 if pair.overlap.match.mention_covered == 1 else 2
 
 
 GROUPS = (lists,)

@@ -1,13 +1,14 @@
 """How a mention is written, and how it matches each title."""
 
 import math
+from itertools import chain
 
 import numpy as np
 
 from genel.candidates.lookup import NOT_ALIAS, OWNS, Reading
 from genel.kb.words import key_words, words_of
 from genel.ranking.features.pairs import Columns, Pair, Pairs, Search, column
-from genel.ranking.overlap import overlap_of
+from genel.ranking.overlap import Match
 
 
 def matching(pairs: Pairs) -> Columns:
@@ -15,10 +16,9 @@ def matching(pairs: Pairs) -> Columns:
         owner = next((entity for entity, kind in reading.named.items() if kind & OWNS), None)
         return owner is not None and not pairs.kb.is_list(owner)
 
-    names = overlap_of("", "").features
-    overlaps = column(value for pair in pairs for value in pair.overlap.features.values()).reshape(-1, len(names))
+    matches = column(chain.from_iterable(pair.overlap.match for pair in pairs)).reshape(-1, len(Match._fields))
     return {
-        **dict(zip(names, overlaps.T)),
+        **dict(zip(Match._fields, matches.T)),
         "inflected": column(pair.reading.inflected.get(pair.entity, 0) & NOT_ALIAS != 0 for pair in pairs),
         "mention_lower": pairs.of_reading(lambda reading: reading.surface.islower()),
         "mention_upper": pairs.of_reading(lambda reading: reading.surface.isupper()),

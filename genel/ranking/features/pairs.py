@@ -71,7 +71,7 @@ class Pairs(list[Pair]):
         self.entity = np.array([pair.entity for pair in self], np.intp)
 
     def _pair(self, search: Search, entity: int) -> Pair:
-        corrected, title = _reading_for(entity, search.candidates), self.lexicon.title(entity)
+        corrected, title = _reading_for(entity, search.candidates), self.kb.title(entity)
         reading = search.candidates.lookup.readings[corrected]
         candidate = search.candidates.by_reading[corrected].get(entity, _UNSCORED)
         return Pair(search, entity, title, corrected, reading, candidate, overlap_of(reading.surface, title))

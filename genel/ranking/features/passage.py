@@ -1,13 +1,13 @@
 """How each candidate fits the text around the mention."""
 
-import math
-from itertools import pairwise
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import torch
 
-from genel.kb.words import key_words, words_of
-from genel.ranking.features.pairs import Columns, Pair, Pairs, column
+from genel.kb.words import words_of
+from genel.ranking.features.pairs import Columns, Pairs, column
 from genel.ranking.overlap import share_of
 from genel.ranking.similarity import FAR, NEAR, Text, entity_words
 
@@ -26,23 +26,28 @@ def composing(pairs: Pairs) -> Columns:
 
 def title_words(pairs: Pairs) -> Columns:
     """Of the words that a title adds to the mention."""
-    repeated, missing, adjacent = column(value for pair in pairs for value in _in_passage(pair)).reshape(-1, 3).T
+    passages = [pair.search.candidates.composition for pair in pairs]
+    overlaps = [pair.overlap for pair in pairs]
+    keys = [overlap.extra_keys if passage.counts else [] for overlap, passage in zip(overlaps, passages)]
+    counts = column([passage.counts.get(key, 0) for own, passage in zip(keys, passages) for key in own])
+    sizes = np.array(list(map(len, keys)), np.intp)
+    owner = np.repeat(np.arange(len(pairs)), sizes)
+    adjacent = [
+        share_of(o.extra_pairs, passage.pairs) if own else 0 for own, o, passage in zip(keys, overlaps, passages)
+    ]
     return {
         "extras_in_text": column(share_of(p.overlap.extras, p.search.candidates.lookup.words) for p in pairs),
-        "extras_repeated": repeated,
-        "extras_missing": missing,
-        "extras_adjacent": adjacent,
+        "extras_repeated": np.bincount(owner, np.log1p(counts), len(pairs)) / sizes.clip(min=1),
+        "extras_missing": np.bincount(owner, counts == 0, len(pairs)).clip(max=4),
+        "extras_adjacent": column(adjacent),
     }
 
 
 def descriptions(pairs: Pairs) -> Columns:
-    words = [
-        {word for word in words_of(pairs.lexicon.description(p.entity)) if len(word) > 3}
-        - {*words_of(p.reading.surface)}
-        for p in pairs
-    ]
-    found = column(len(own & pair.search.candidates.lookup.words) for own, pair in zip(words, pairs))
-    return {"described": column(map(bool, words)), "description_in_text": found / (column(map(len, words)) + 2)}
+    words = [_telling_words(pairs.lexicon.description(pair.entity), pair.reading.surface) for pair in pairs]
+    found = column([len(own & pair.search.candidates.lookup.words) for own, pair in zip(words, pairs)])
+    sizes = column(map(len, words))
+    return {"described": sizes > 0, "description_in_text": found / (sizes + 2)}
 
 
 def similarity(pairs: Pairs) -> Columns:
@@ -51,9 +56,11 @@ def similarity(pairs: Pairs) -> Columns:
         text, mentions = Text.of(pairs.documents, model.numbers), np.array([each.mention for each in pairs.searches])
         contexts = model.of_contexts(*(text.around(mentions, np.arange(1, reach + 1)) for reach in (NEAR, FAR)))
         entities, places = np.unique(pairs.entity, return_inverse=True)
-        title, description = pairs.lexicon.title, pairs.lexicon.description
+        title, description = pairs.kb.title, pairs.lexicon.description
         words = [entity_words(title(entity), description(entity), model.numbers) for entity in entities.tolist()]
-        near, far = (contexts.numpy()[:, pairs.search] * model.of_entities(torch.tensor(words)).numpy()[places]).sum(2)
+        table = np.fromiter(chain.from_iterable(words), np.int64).reshape(len(words), -1)
+        vectors = model.of_entities(torch.from_numpy(table)).numpy()
+        near, far = np.vecdot(contexts.numpy()[:, pairs.search], vectors[places])
     return {
         "similar_near": 4 * near,
         "similar_far": 4 * far,
@@ -66,12 +73,9 @@ def length(pairs: Pairs) -> Columns:
     return {"text_words": np.log1p(pairs.of_search(lambda search: len(search.candidates.lookup.words)).clip(max=200))}
 
 
-def _in_passage(pair: Pair) -> tuple[float, float, float]:
-    passage, own, words = pair.search.candidates.composition, key_words(pair.reading.surface), key_words(pair.title)
-    if not passage.counts or not (counts := [passage.counts.get(word, 0) for word in words if word not in own]):
-        return 0, 0, 0
-    neighbours = [both for both in pairwise(words) if both[0] not in own or both[1] not in own]
-    return sum(map(math.log1p, counts)) / len(counts), min(counts.count(0), 4), share_of(neighbours, passage.pairs)
+@lru_cache(50_000)
+def _telling_words(description: str, surface: str) -> set[str]:
+    return {word for word in words_of(description) if len(word) > 3}.difference(words_of(surface))
 
 
 GROUPS = (composing, title_words, descriptions, similarity, length)

@@ -23,7 +23,7 @@ def topics(pairs: Pairs) -> Columns:
 
     @cache
     def topic_of(entity: int) -> Topic:
-        words = key_words(pairs.lexicon.title(entity)) + key_words(pairs.lexicon.description(entity)[:_DESCRIBED])
+        words = key_words(pairs.kb.title(entity)) + key_words(pairs.lexicon.description(entity)[:_DESCRIBED])
         return {word[:_PREFIX]: _rarity(word, pairs) for word in words}
 
     @cache
