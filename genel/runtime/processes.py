@@ -3,12 +3,15 @@
 import os
 import sys
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
 lazy import psutil
 lazy import torch
 lazy from accelerate import PartialState
 lazy from accelerate.utils import gather_object
+
+_PATIENCE = timedelta(days=1)  # the others wait while the first process writes what a resumed job had finished
 
 
 class ProcessGroup:
@@ -17,7 +20,7 @@ class ProcessGroup:
     def __init__(self, device: str) -> None:
         self.size, self.rank, self.device = world_size(), 0, device
         if self.size > 1:
-            state = PartialState(cpu=device == "cpu" or not torch.cuda.is_available())
+            state = PartialState(cpu=device == "cpu" or not torch.cuda.is_available(), timeout=_PATIENCE)
             self.rank, self.device = state.process_index, "cpu" if state.device.type == "cpu" else str(state.device)
 
     def gather(self, item: Any) -> list[Any]:

@@ -95,3 +95,8 @@ def test_a_linker_pickles_by_reference_and_works_in_other_processes(linker, star
     with ProcessPoolExecutor(2, get_context(start)) as pool:
         linked = titles(pool.map(linker.link, texts, spans, chunksize=len(texts)))
     assert linked == titles(linker.link_documents(world.CORPUS))
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="auto would be the GPU")
+def test_a_job_is_the_same_under_another_name_for_its_device(model, kb, linker):
+    assert Linker.load(model, kb.folder, precision="float32", device="auto").fingerprint == linker.fingerprint
