@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from genel.assets import BASELINES, GENERATOR, linker_source
 from genel.baselines import open_baseline
 from genel.baselines.limiting import Limiting
-from genel.candidates.anchors import ANCHORS_FILE, Anchors
+from genel.candidates.anchors import Anchors
 from genel.candidates.lookup import Lexicon
 from genel.candidates.sets import CandidateSet, CandidateSource
 from genel.documents import Document, Link, Mention
@@ -59,14 +59,16 @@ class Linker(Pretrained):
         self.candidate_sources: Sequence[CandidateSource]
         if system != GENERATOR:
             saved, name = SavedModel(arguments["baselines"] or BASELINES, "baselines"), system.removesuffix(_LIMITS)
-            baselines = [open_baseline(name, saved, kb, device, precision, arguments["popular"]) for kb in self.kbs]
+            anchors = Anchors.of_model(SavedModel(arguments["model"]).files) if saved.manifest.get("anchors") else None
+            lexicons = [Lexicon(kb, saved.read("labels"), anchors) for kb in self.kbs]
+            baselines = [open_baseline(name, saved, each, device, precision, arguments["popular"]) for each in lexicons]
             self.candidate_sources, self.baseline = baselines, baselines[0]
             thresholds, ranker = saved.manifest["thresholds"][name], f"ranker-{name}"
         if system == GENERATOR or system.endswith(_LIMITS):
             saved = SavedModel(arguments["model"])
             for kb in self.kbs:
                 kb.check_tokenizer(saved.manifest["tokenizer"], saved.backbone)
-            anchors = Anchors.of_file(path) if (path := saved.files / ANCHORS_FILE).exists() else None
+            anchors = Anchors.of_model(saved.files)
             network, labels = saved.generator(device, precision), saved.read("labels")
             generators = [CandidateGenerator(network, Lexicon(kb, labels, anchors), self.search) for kb in self.kbs]
             self.candidate_sources = list(map(Limiting, baselines, generators)) if self.baseline else generators

@@ -6,18 +6,16 @@ from genel.assets import BASELINE_NAMES, GENERATOR
 from genel.baselines.baseline import Baseline
 from genel.candidates.lookup import Lexicon
 from genel.errors import GenelError
-from genel.kb.index import KnowledgeBase
 from genel.model.precision import Precision
 from genel.model.saved import SavedModel
 from genel.runtime.extras import needing
 
 
 def open_baseline(
-    name: str, saved: SavedModel, kb: KnowledgeBase, device: torch.device, precision: Precision, popular: int | None
+    name: str, saved: SavedModel, lexicon: Lexicon, device: torch.device, precision: Precision, popular: int | None
 ) -> Baseline:
     if name not in BASELINE_NAMES:
         raise GenelError(f"no system {name!r}; use {GENERATOR}, {', '.join(BASELINE_NAMES)}, or as in bm25+{GENERATOR}")
-    lexicon = Lexicon(kb, saved.read("labels"))
     if name in ("prior", "graph"):
         from genel.baselines.names import Graph, Prior
 

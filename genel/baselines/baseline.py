@@ -21,7 +21,6 @@ class Question:
     document: Document
     mention: Mention
     reading: Reading
-    words: set[str]  # the document's
     limit: list[int] | None  # the entities of the mention's own list
 
 
@@ -52,7 +51,7 @@ class Baseline:
     def find_candidates(self, chunk: Sequence[Document]) -> list[list[CandidateSet]]:
         candidate_sets = [empty_sets(document, self.lexicon) for document in chunk]
         asked = [
-            (candidate_set, Question(document, mention, reading, candidate_set.lookup.words, self._limit(mention)))
+            (candidate_set, Question(document, mention, reading, self._limit(mention)))
             for document, own in zip(chunk, candidate_sets)
             for mention, candidate_set in zip(document.mentions, own)
             for reading in candidate_set.lookup.readings

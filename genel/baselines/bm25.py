@@ -8,7 +8,6 @@ from typing import Any
 import bm25s
 import marisa_trie
 import numpy as np
-from bm25s.stopwords import STOPWORDS_EN
 
 from genel.baselines.baseline import Baseline, Question
 from genel.candidates.lookup import Lexicon
@@ -16,14 +15,13 @@ from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
 from genel.kb.titles import unqualified
 from genel.kb.vocabulary import Vocabulary
-from genel.kb.words import words_of
+from genel.kb.words import key_words, words_of
 from genel.runtime.progress import console
 from genel.storage.cache import cache_folder
 from genel.storage.checksums import digest
 from genel.storage.store import Store
 
-_STORE = Store("bm25", version=1, command="genel predict --system bm25")
-_STOPWORDS = frozenset(STOPWORDS_EN)
+_STORE = Store("bm25", version=2, command="genel predict --system bm25")
 _NAMES = 200  # the best of which are scored with their descriptions
 _SHARPNESS, _NONE = 2.0, 6.0
 _DESCRIPTION_WEIGHT, _POPULARITY_WEIGHT = 0.1, 0.2  # beside the name's score, in which namesakes tie
@@ -34,7 +32,7 @@ class _Index:
     """bm25s scores the terms. Its own `retrieve` passes over every text for each query, so postings are summed here."""
 
     def __init__(self, kb: KnowledgeBase, kind: str, texts: Callable[[KnowledgeBase], Texts]) -> None:
-        folder = cache_folder("bm25", digest(kb.manifest, kind)[:16])
+        folder = cache_folder("bm25", digest(_STORE.version, kb.manifest, kind)[:16])
 
         def build(files: Path) -> None:
             console.print(f"Building the BM25 index of the {kind} in {folder}")
@@ -69,9 +67,12 @@ class Bm25(Baseline):
         document = None
         for question in questions:
             if question.document is not document:
-                document, (texts, fits) = question.document, self._descriptions.search(question.words)
+                document = question.document
+                texts, fits = self._descriptions.search(_terms(document.text))
                 described, fits = np.concat([self._descriptions.entities[texts], [len(self.kb)]]), np.pad(fits, (0, 1))
             scores = self._match(question.reading.surface, None if question.limit is None else tuple(question.limit))
+            if question.limit is None:  # an anchor is as good a name as any
+                scores = scores | dict.fromkeys(question.reading.usual, max(scores.values(), default=_NONE))
             places = np.searchsorted(described, entities := list(scores))
             more = _DESCRIPTION_WEIGHT * np.log1p(fits[places] * (described[places] == entities))
             more += _POPULARITY_WEIGHT * self.kb.prominence[entities]
@@ -88,9 +89,8 @@ class Bm25(Baseline):
         return dict.fromkeys(limit or (), 0.0) | dict(zip(entities[places].tolist(), scores[places].tolist()))
 
 
-def _terms(text: str) -> list[str]:
-    words = words_of.__wrapped__(text)  # a KB's names do not recur, and would empty the cache
-    return [word for word in words if word not in _STOPWORDS] or list(words)
+def _terms(text: str) -> tuple[str, ...]:
+    return key_words.__wrapped__(text) or words_of(text)  # a KB's names do not recur, and would empty the cache
 
 
 def _names(kb: KnowledgeBase) -> Texts:

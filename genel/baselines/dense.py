@@ -37,7 +37,7 @@ class Dense(Baseline):
         for document in documents:
             for mention in (mention for mention in document.mentions if mention.title):
                 reading, gold = self.lexicon.read(document.surface(mention)), self.kb.entity(str(mention.title))
-                question = Question(document, mention, reading, set(), self._limit(mention))
+                question = Question(document, mention, reading, self._limit(mention))
                 indexed = gold is not None and gold < self.indexed and question.limit is None
                 within.append(indexed or gold in namesakes(question, _NAMESAKES))
         return {

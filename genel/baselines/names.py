@@ -10,21 +10,22 @@ from genel.candidates.lookup import OWNS
 from genel.kb.index import Kind
 
 _NAMESAKES = 60
-_TRAINED, _TITLED, _NAMED = 30.0, 20.0, 10.0  # logits, which keep the steps of a cascade apart
+_TRAINED, _TITLED, _LINKED, _NAMED = 30.0, 20.0, 20.0, 10.0  # logits, which keep the steps of a cascade apart
 _TWO_STEPS = 0.1  # what a linked entity two statements away is worth, beside one that is next door
 _NEIGHBOURS = 2000
 
 
 def namesakes(question: Question, count: int = _NAMESAKES) -> list[int]:
-    """The mention's own list, or the best-known entities with its name, or failing that with a name like it."""
+    """The mention's own list; or what the name has meant, and the best-known entities with it or one like it."""
     if question.limit is not None:
         return question.limit
     reading = question.reading
-    return list(dict.fromkeys([*reading.trained, *islice(reading.named or reading.inflected or reading.partly, count)]))
+    named = islice(reading.named or reading.inflected or reading.partly, count)
+    return list(dict.fromkeys([*reading.trained, *reading.usual, *named]))
 
 
 class Prior(Baseline):
-    """The entity that the name meant most often in training, or else the most popular one with that name."""
+    """The entity that the name meant most often in training, or else in the anchors, or else the most popular."""
 
     def score(self, questions: Sequence[Question]) -> Iterator[dict[int, float]]:
         return ({entity: self._logit(question, entity) for entity in namesakes(question)} for question in questions)
@@ -33,6 +34,8 @@ class Prior(Baseline):
         prominence, count = self.kb.prominence.item(entity), question.reading.trained.get(entity)
         if count:
             return _TRAINED + math.log(count) + prominence / 1000
+        if linked := question.reading.linked.get(entity):
+            return _LINKED + math.log(linked[0]) + prominence / 1000
         return 1 + prominence + 3 * bool(question.reading.named.get(entity, 0) & OWNS) - 4 * self.kb.is_list(entity)
 
 

@@ -74,6 +74,11 @@ class Anchors:
                     part.save(str(files / f"{name}.marisa"))
         return anchors
 
+    @classmethod
+    def of_model(cls, files: Path) -> Self | None:
+        """None for a linker that was trained without links."""
+        return cls.of_file(path) if (path := files / ANCHORS_FILE).exists() else None
+
     def titles_of(self, form: str) -> dict[str, tuple[int, int]]:
         """The form's commonest titles, each with its count and its count in lower case."""
         if (key := self.forms.get(form)) is None:

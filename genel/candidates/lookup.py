@@ -22,6 +22,7 @@ OWNS = int(Kind.TITLE | Kind.REDIRECT)  # the name leads to this entity on Wikip
 NOT_ALIAS = int(~Kind.ALIAS)
 _CAPITALISED = re.compile(r"\b[A-Z][\w-]{0,30}(?: (?:of |for |on )?[A-Z][\w-]{0,30}){1,4}")
 _OBSCURE = 3.0  # a prominence below which a name may be a typo for a better-known one
+_LEAST_LINKED = 0.02  # of a name's links
 _CACHED = 20_000
 _LONGEST = 200  # characters of a name
 _NO_SWAPS = marisa_trie.Trie()
@@ -43,6 +44,11 @@ class Reading:
     @property
     def names_something(self) -> bool:
         return bool(self.named or self.inflected or self.partly or self.trained)
+
+    @property
+    def usual(self) -> list[int]:
+        """The few entities that Wikipedia's editors mostly mean by it, the commonest first."""
+        return [entity for entity, (count, _) in self.linked.items() if count >= _LEAST_LINKED * self.links[0]][:5]
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,6 @@ _SLACK = 4.0  # for the few titles that a mention most plainly names
 _LIST_SLACK = 8.0  # a listed title may be right though the generator has never heard of it
 _RARE_SURNAME = 3  # titles at most
 _MOST_LOST = 0.95
-_LEAST_LINKED = 0.02  # of a name's links
 # A name is shared out by popularity times these: for a title or a redirect, and for an alias. A label's is 1.
 _OWNER_CLAIM, _ALIAS_CLAIM = 20.0, 0.5
 
@@ -115,9 +114,9 @@ class Planner:
         if not lookup.longer and any(self.kb.is_list(entity) for entity in plain[:1]):
             plain += _first(reading.named, 12, NOT_ALIAS)  # the model cannot know that the bare title is no entity
         others += sorted(reading.trained, key=reading.trained.__getitem__, reverse=True)[:4]
-        usual = [entity for entity, (count, _) in reading.linked.items() if count >= _LEAST_LINKED * reading.links[0]]
+        usual = reading.usual
         plain += usual[:1]
-        others += usual[1:5]
+        others += usual[1:]
         plain += _first(reading.inflected, 1, NOT_ALIAS) if not reading.trained else []
         others += _first(reading.inflected, 3, NOT_ALIAS) if not reading.named else []
         if not lookup.longer and sum(reading.trained.values()) < 3:

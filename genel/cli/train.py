@@ -21,15 +21,16 @@ def train(
     out: Annotated[Path, Option(help="The folder for the model. A killed run resumes from it.")],
     kb: Annotated[Path | None, Option(help="An index from `genel build-kb`, which a linker needs.")] = None,
     links: Annotated[Path | None, Option(help="A folder of Wikipedia's links, for a linker or a tagger.")] = None,
-    start_from: Annotated[str | None, Option("--from", help="A linker or a checkpoint to start from.")] = None,
+    start_from: Annotated[str | None, Option("--from", help="A model or a checkpoint to start from.")] = None,
     split: options.Split = None,
 ) -> None:
     """Train a linker, a tagger or a judge of senses."""
     settings = read_recipe(recipe)
     if settings.task in ("link", "baselines") and kb is None:
         raise GenelError("training a linker needs --kb, an index from `genel build-kb`")
-    if settings.task != "link" and (start_from or (links and settings.task != "tag")):
-        raise GenelError(f"{'--from' if start_from else '--links'} has no meaning for the task {settings.task}")
+    for option, given, other_task in (("--from", start_from, "baselines"), ("--links", links, "tag")):
+        if given and settings.task not in ("link", other_task):
+            raise GenelError(f"{option} has no meaning for the task {settings.task}")
     index = kb and KnowledgeBase(kb)
     reuse_memory()
     use_cores()
@@ -40,7 +41,7 @@ def train(
     elif index and settings.task == "baselines":
         with needing("compare"):
             from genel.training.tasks import baselines
-        baselines.train(settings, data, index, out, split)
+        baselines.train(settings, data, index, out, split, start_from)
     elif index:
         linking.train(settings, data, index, out, split, links, start_from)
     exit_group()

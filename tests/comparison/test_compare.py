@@ -5,6 +5,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import pyarrow as pa
 import pytest
 import torch
 import world
@@ -14,13 +15,25 @@ from genel import Document, GenelError, Linker, Mention
 from genel.assets import BASELINE_NAMES
 from genel.baselines import bm25, vectors
 from genel.baselines.encoders import Encoders
+from genel.candidates.anchors import ANCHORS_FILE, SCHEMA, write_anchors
 from genel.comparison import disagreements
 from genel.comparison.plots import draw
+from genel.model.saved import SavedModel
+from genel.training.recipe import Recipe
 from genel.training.tasks.baselines import train
 
 
 @pytest.fixture(scope="module")
-def baselines(tmp_path_factory, recipe, corpus, kb):
+def linker(tmp_path_factory, model):
+    """The tiny model, with anchors."""
+    folder = shutil.copytree(model, tmp_path_factory.mktemp("linker") / "model")
+    table = pa.table({"name": ["City of Light"] * 2, "title": ["Paris", "Texas"], "count": [50, 1]}, SCHEMA)
+    write_anchors(table, SavedModel(folder).files / ANCHORS_FILE)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def baselines(tmp_path_factory, recipe, corpus, kb, linker):
     folder = tmp_path_factory.mktemp("baselines")
     words = sorted({*" ".join(world.SENTENCES).lower().replace("|", " ").replace("[", "").replace("]", "").split()})
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
@@ -33,7 +46,7 @@ def baselines(tmp_path_factory, recipe, corpus, kb):
         BertTokenizer(vocab={token: id for id, token in enumerate(tokens)}).save_pretrained(folder / name)
     update = {name: str(folder / name) for name in ("backbone", "reranker")}
     update |= {"task": "baselines", "lora_rank": 8, "epochs": 12}
-    train(recipe.model_copy(update=update), corpus, kb, folder / "model")
+    train(recipe.model_copy(update=update), corpus, kb, folder / "model", linker=linker)
     return folder / "model"
 
 
@@ -51,7 +64,7 @@ def test_each_system_links_and_keeps_to_a_list(baselines, model, kb, system, ran
     assert linker.link("nothing", []) == []
 
 
-def test_what_each_simple_baseline_goes_by(baselines, build):
+def test_what_each_simple_baseline_goes_by(baselines, model, build):
     rows = "1,Georgia (country),Caucasus,1\n2,Georgia (state),peaches,1\n3,Atlanta,,5\n"
     kb = build(
         {
@@ -61,7 +74,7 @@ def test_what_each_simple_baseline_goes_by(baselines, build):
     )
     answers = {
         system: best(
-            Linker.load(kb=kb.folder, system=system, baselines=baselines, ranker=False, threshold=0),
+            Linker.load(model, kb.folder, system=system, baselines=baselines, ranker=False, threshold=0),
             "[Georgia|x] sends peaches to [Atlanta|x]",
         )[0]
         for system in ("prior", "graph", "bm25")
@@ -69,18 +82,34 @@ def test_what_each_simple_baseline_goes_by(baselines, build):
     assert answers == {"prior": "Georgia (country)", "graph": "Georgia (state)", "bm25": "Georgia (state)"}
 
 
+@pytest.mark.parametrize("system", BASELINE_NAMES)
+def test_each_baseline_has_the_linkers_anchors(baselines, linker, kb, system):
+    system = Linker.load(linker, kb.folder, system=system, baselines=baselines, popular=1, top_k=20)
+    (link,) = system.link("City of Light", [(0, 13)])
+    assert system.candidate_source.lexicon.read("City of Light").usual == [kb.entity("Paris")]
+    assert "Paris" in [each.title for each in link.alternatives]
+
+
+def test_a_refit_keeps_the_encoders(baselines, model, corpus, kb, tmp_path):
+    earlier = SavedModel(baselines, "baselines")
+    train(Recipe(**earlier.manifest["recipe"]), corpus, kb, tmp_path, start_from=baselines, linker=model)
+    manifest = SavedModel(tmp_path, "baselines").manifest
+    assert manifest["weights_sha256"] == manifest["data"]["from"] == earlier.manifest["weights_sha256"]
+    assert (earlier.manifest["anchors"], manifest["anchors"]) == (True, False)
+
+
 def test_summed_postings_equal_bm25s_own_scores(kb):
     import bm25s
 
     theirs = bm25s.BM25()
-    theirs.index([[""], *(bm25._terms(text) for _, text in bm25._names(kb))], show_progress=False)
+    theirs.index([[""], *(list(bm25._terms(text)) for _, text in bm25._names(kb))], show_progress=False)
     texts, scores = bm25._Index(kb, "names", bm25._names).search(["new", "paris", "jordan"])
     expected = theirs.get_scores(["new", "paris", "jordan"])
     assert texts.tolist() == expected.nonzero()[0].tolist()
     assert scores == pytest.approx(expected[texts])
 
 
-def test_embedding_goes_on_after_a_kill(baselines, kb, monkeypatch):
+def test_embedding_goes_on_after_a_kill(baselines, model, kb, monkeypatch):
     embed, batches = Encoders.embed, []
 
     def embed_or_die(encoders, texts):
@@ -92,17 +121,17 @@ def test_embedding_goes_on_after_a_kill(baselines, kb, monkeypatch):
     monkeypatch.setattr(vectors, "_SHARD", 2)
     monkeypatch.setattr(Encoders, "embed", embed_or_die)
     with pytest.raises(KeyboardInterrupt):
-        Linker.load(kb=kb.folder, system="dense", baselines=baselines, popular=6)
-    linker = Linker.load(kb=kb.folder, system="dense", baselines=baselines, popular=6)
+        Linker.load(model, kb.folder, system="dense", baselines=baselines, popular=6)
+    linker = Linker.load(model, kb.folder, system="dense", baselines=baselines, popular=6)
     assert batches[3] == batches[2] and len(batches) == 5
     documents = [world.document("[Paris|Paris] [x|Null] [NaN|NaN] [y|Mars]")]
     assert linker.baseline.facts(documents)["gold_within_reach"] == 0.5
 
 
-def test_all_but_one_wait_for_an_index_that_is_being_built(baselines, build, capsys):
+def test_all_but_one_wait_for_an_index_that_is_being_built(baselines, model, build, capsys):
     kb = build(["Paris", "Waiting"])
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(lambda _: Linker.load(kb=kb.folder, system="bm25", baselines=baselines), range(3)))
+        list(pool.map(lambda _: Linker.load(model, kb.folder, system="bm25", baselines=baselines), range(3)))
     assert capsys.readouterr().err.count("index of the names") == 1
 
 
@@ -178,8 +207,8 @@ def test_another_systems_answers_limit_the_generator(genel, model, kb, corpus, t
     )
 
 
-def test_refusals(genel, baselines, corpus, kb, tmp_path):
+def test_refusals(genel, baselines, model, corpus, kb, tmp_path):
     with pytest.raises(GenelError, match="no system 'blink'"):
-        Linker.load(kb=kb.folder, system="blink", baselines=baselines)
+        Linker.load(model, kb.folder, system="blink", baselines=baselines)
     shutil.copy(corpus, tmp_path / "results.json")
     assert "genel did not make it" in genel("compare", corpus, "--out", tmp_path)[2]

@@ -10,15 +10,18 @@ import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
 from torch import Tensor, nn
 
+from genel.assets import DEFAULT_MODEL
 from genel.baselines.baseline import Baseline, Question
 from genel.baselines.bm25 import Bm25
 from genel.baselines.dense import SHARPNESS, Dense, Rerank
 from genel.baselines.encoders import ADAPTED_LAYERS, Encoders, download, entity_text, question_text
 from genel.baselines.names import Graph, Prior, namesakes
+from genel.candidates.anchors import Anchors
 from genel.candidates.lookup import Lexicon
 from genel.errors import GenelError
 from genel.kb.index import KnowledgeBase
 from genel.model.precision import choose_precision
+from genel.model.saved import SavedModel
 from genel.runtime.batches import batched
 from genel.runtime.processes import world_size
 from genel.training.corpora.gold import Gold, count_labels, read_gold
@@ -27,6 +30,7 @@ from genel.training.ranker.fitting import fit_ranker
 from genel.training.ranker.thresholds import fit_thresholds
 from genel.training.recipe import Recipe
 from genel.training.run import Run, start_run
+from genel.training.start import Start
 
 _NEGATIVES, _PARTS = 3, 3
 _REPEATS = 12  # of a name for one entity, beyond which there is little to learn
@@ -72,29 +76,48 @@ class _Networks(nn.Module):
         return torch.cat(outputs)[order.argsort()]
 
 
-def train(recipe: Recipe, data: Path, kb: KnowledgeBase, out: Path, split: str | None = None) -> None:
+def train(
+    recipe: Recipe,
+    data: Path,
+    kb: KnowledgeBase,
+    out: Path,
+    split: str | None = None,
+    start_from: str | Path | None = None,
+    linker: Path = DEFAULT_MODEL,
+) -> None:
+    """The rankers learn to read the `linker`'s anchors. With `start_from`, those baselines' encoders are kept."""
     if world_size() > 1 or not recipe.lora_rank or not recipe.reranker:
         raise GenelError("the baselines train in one process, and need a `reranker` and a `lora_rank` above 0")
-    gold, random = read_gold(data, kb, recipe, split), Random(recipe.seed)
+    gold, anchors = read_gold(data, kb, recipe, split), Anchors.of_model(SavedModel(linker).files)
+    earlier = SavedModel(start_from, "baselines") if start_from else None
     lexicon = Lexicon(kb, count_labels(gold.training))
-    asked = list(_questions(gold, lexicon))
     with start_run(recipe, _Networks(recipe), "", data, out, (kb.manifest["files"], split), ADAPTED_LAYERS) as run:
-        rivals = [[*namesakes(question, 10), *question.reading.partly] for question, _ in asked]
-        epochs = [_examples(asked, [random.sample(own, len(own)) for own in rivals], kb) for _ in range(recipe.epochs)]
-        shuffled = (example for epoch in epochs for example in random.sample(epoch, len(epoch)))
-        run.fit("dense", [(batch, False) for batch in batched(shuffled, _Example.cost, recipe.batch_tokens)])
-
-        dense = _dense(run, lexicon)
-        parts = batched((question for question, _ in asked), lambda _: 1, 1000)
-        examples = _examples(asked, [list(dense.best(each, 8)) for part in parts for each in dense.score(part)], kb)
-        random.shuffle(examples)
-        run.fit("rerank", [(batch, True) for batch in batched(examples, _Example.cost, recipe.batch_tokens // 2)])
-
+        if earlier:
+            run.manifest["data"]["from"] = sha256 = earlier.manifest["weights_sha256"]
+            Start(earlier.folder, earlier.weights(), sha256).load_into(run.trainer)
+        else:
+            _train_encoders(run, gold, lexicon)
         dense = _dense(run, lexicon)
         systems = {"prior": Prior(lexicon), "graph": Graph(lexicon), "bm25": Bm25(lexicon), "dense": dense}
-        rankers = {f"ranker-{name}": _calibrate(name, each, gold, run) for name, each in systems.items()}
-        rankers["ranker-rerank"] = _calibrate("rerank", Rerank(dense), gold, run)
+        systems["rerank"] = Rerank(dense)
+        rankers = {f"ranker-{name}": _calibrate(name, each, gold, anchors, run) for name, each in systems.items()}
+        run.manifest["anchors"] = anchors is not None
         run.save(None, labels=count_labels(gold.training + gold.held_out), **rankers)
+
+
+def _train_encoders(run: Run, gold: Gold, lexicon: Lexicon) -> None:
+    recipe, kb, asked = run.trainer.recipe, lexicon.kb, list(_questions(gold, lexicon))
+    random = Random(recipe.seed)
+    rivals = [[*namesakes(question, 10), *question.reading.partly] for question, _ in asked]
+    epochs = [_examples(asked, [random.sample(own, len(own)) for own in rivals], kb) for _ in range(recipe.epochs)]
+    shuffled = (example for epoch in epochs for example in random.sample(epoch, len(epoch)))
+    run.fit("dense", [(batch, False) for batch in batched(shuffled, _Example.cost, recipe.batch_tokens)])
+
+    dense = _dense(run, lexicon)
+    parts = batched((question for question, _ in asked), lambda _: 1, 1000)
+    examples = _examples(asked, [list(dense.best(each, 8)) for part in parts for each in dense.score(part)], kb)
+    random.shuffle(examples)
+    run.fit("rerank", [(batch, True) for batch in batched(examples, _Example.cost, recipe.batch_tokens // 2)])
 
 
 def _questions(gold: Gold, lexicon: Lexicon) -> Iterator[tuple[Question, int]]:
@@ -106,7 +129,7 @@ def _questions(gold: Gold, lexicon: Lexicon) -> Iterator[tuple[Question, int]]:
             earlier = documents.setdefault((reading.surface, mention.title), set())
             if number not in earlier and len(earlier) < _REPEATS:
                 earlier.add(number)
-                yield Question(document, mention, reading, set(), None), lexicon.kb.entity(str(mention.title)) or 0
+                yield Question(document, mention, reading, None), lexicon.kb.entity(str(mention.title)) or 0
 
 
 def _examples(asked: Sequence[tuple[Question, int]], rivals: Sequence[list[int]], kb: KnowledgeBase) -> list[_Example]:
@@ -120,11 +143,15 @@ def _dense(run: Run, lexicon: Lexicon) -> Dense:
     return Dense(lexicon, encoders, None)
 
 
-def _calibrate(name: str, baseline: Baseline, gold: Gold, run: Run) -> dict[str, Any]:
+def _calibrate(name: str, baseline: Baseline, gold: Gold, anchors: Anchors | None, run: Run) -> dict[str, Any]:
     seed = run.trainer.recipe.seed
     random, labels = Random(seed + 2), count_labels(gold.training)
     conditions = of_corpus(gold.held_out, random)
-    results = list(run_under(conditions, lambda view: baseline.over(Lexicon(view, labels)), baseline.kb, None, random))
+
+    def open_source(view: KnowledgeBase) -> Baseline:
+        return baseline.over(Lexicon(view, labels, anchors))
+
+    results = list(run_under(conditions, open_source, baseline.kb, None, random))
     ranker = fit_ranker(results, seed)
     run.manifest.setdefault("thresholds", {})[name] = fit_thresholds(results, ranker)
     return ranker.to_json()
