@@ -4,16 +4,22 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
 import torch
+import typer
 
-from genel import Document, Linker
+from genel import Document, Link, Linker
 from genel.candidates.lookup import Lexicon
 from genel.candidates.sets import Planner
+from genel.documents import LinkedDocument
+from genel.formats import read_documents, write_links
 from genel.inference import generator
 from genel.model.bart import Bart
+from genel.runtime.memory import reuse_memory
 
 _STAGES = {
     "lookup": [(Lexicon, "look_up"), (generator, "compose_titles"), (Planner, "plan")],
@@ -23,21 +29,46 @@ _STAGES = {
     "output layer": [(Bart, "logits")],
     "ranking": [(Planner, "pool"), (Linker, "decide")],
 }
+_NETWORK = ("encoder", "decoder", "output layer")
+
+
+def main(test: Path, kb: Path = Path("kb")) -> None:
+    """Milliseconds of one core for each mention of TEST, from reading it to writing JSON Lines, with cold caches."""
+    torch.set_num_threads(1)
+    reuse_memory()
+    linker, start = Linker.load(kb=kb, device="cpu"), time.process_time()
+    documents = list(read_documents(test))
+    with TemporaryDirectory() as folder:
+        reading = time.process_time() - start
+        seconds, _, links = _run(linker, documents, time.process_time)
+        start = time.process_time()
+        write_links(map(LinkedDocument, documents, links), Path(folder) / "links.jsonl")
+        seconds = {"reading": reading, **seconds, "writing": time.process_time() - start}
+    seconds["all outside the network"] = sum(value for stage, value in seconds.items() if stage not in _NETWORK)
+    for stage, value in seconds.items():
+        print(f"| {stage} | {1e3 * value / sum(map(len, links)):.3f} |")
 
 
 def profile(linker: Linker, documents: Sequence[Document]) -> tuple[dict[str, float], float]:
     """Each stage's share of the time, and the operations of the linear layers for each mention."""
+    seconds, operations, links = _run(linker, documents, time.perf_counter)
+    return {stage: value / sum(seconds.values()) for stage, value in seconds.items()}, operations / sum(map(len, links))
+
+
+def _run(
+    linker: Linker, documents: Sequence[Document], clock: Callable[[], float]
+) -> tuple[dict[str, float], int, list[list[Link]]]:
     seconds: dict[str, float] = Counter()
     operations = 0
     bart = linker.candidate_source.generator.bart
 
     def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def run(*arguments: Any) -> Any:
-            start = time.perf_counter()
+            start = clock()
             result = function(*arguments)
             if bart.device.type == "cuda":
                 torch.cuda.synchronize()
-            seconds[stage] += time.perf_counter() - start
+            seconds[stage] += clock() - start
             return result
 
         return run
@@ -53,13 +84,11 @@ def profile(linker: Linker, documents: Sequence[Document]) -> tuple[dict[str, fl
         for layer in bart.modules():
             if hasattr(layer, "out_features"):
                 stack.enter_context(layer.register_forward_pre_hook(count))
-        start = time.perf_counter()
-        for chunk in linker.chunks(documents):
-            list(linker.link_chunks([chunk]))
-        total = time.perf_counter() - start
+        start = clock()
+        links = [own for chunk in linker.chunks(documents) for done in linker.link_chunks([chunk]) for own in done]
+        total = clock() - start
     seconds["trie and the rest"] = total - sum(seconds.values())
-    mentions = sum(len(document.mentions) for document in documents)
-    return {stage: value / total for stage, value in seconds.items()}, operations / mentions
+    return seconds, operations, links
 
 
 @torch.inference_mode()
@@ -74,3 +103,7 @@ def product_rate(linker: Linker) -> float:
         layer(states)[0, 0].item()
         times.append(time.perf_counter() - start)
     return 2 * states.numel() * layer.out_features / min(times)
+
+
+if __name__ == "__main__":
+    typer.run(main)
