@@ -15,7 +15,7 @@ from genel.candidates.rewording import expansions, numbers_of, rewordings
 from genel.candidates.spelling import inflections, near_forms, respell
 from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
-from genel.kb.titles import fold, unqualified
+from genel.kb.titles import NOT_FOUND, fold, unqualified
 from genel.kb.words import STOP_WORDS, words_of
 
 OWNS = int(Kind.TITLE | Kind.REDIRECT)  # the name leads to this entity on Wikipedia itself
@@ -70,8 +70,12 @@ class Lexicon:
         self.kb, self.anchors = kb, anchors
         self.counts: Counter[int] = Counter()
         self._trained: dict[str, Counter[int]] = {}
+        self.not_found: Counter[str] = Counter()  # in how many documents a form was labelled so
         for title, names in labels.items():
-            if (entity := kb.entity(title)) is not None:
+            if title == NOT_FOUND:
+                for name, count in names.items():
+                    self.not_found[fold(name)] += count
+            elif (entity := kb.entity(title)) is not None:
                 for name, count in names.items():
                     self.counts[entity] += count
                     self._trained.setdefault(fold(name), Counter())[entity] += count

@@ -41,11 +41,16 @@ class Run:
         self._checkpoints.append(checkpoint := self.out / f"checkpoint-{stage}")
         self.trainer.fit(examples, held_out, rate, checkpoint, self.identity)
 
-    def save(self, write_more: Callable[[Path], None] | None = None, **tables: object) -> None:
+    def save(
+        self,
+        write_more: Callable[[Path], None] | None = None,
+        trained: dict[str, Tensor] | None = None,
+        **tables: object,
+    ) -> None:
         """A task's own layers are stored exactly, apart from the weights that go over the backbone."""
         weights: dict[str, Tensor] = {}
         head = {}
-        for name, tensor in self.trainer.weights().items():
+        for name, tensor in (trained or self.trainer.weights()).items():
             if name.startswith("task."):
                 head[name.removeprefix("task.")] = tensor.tolist()
             else:

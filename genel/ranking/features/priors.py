@@ -11,6 +11,8 @@ def counts(pairs: Pairs) -> Columns:
         "entity_count": np.log1p(column(pairs.lexicon.counts.get(pair.entity, 0) for pair in pairs)),
         "form_share": column(pair.reading.trained.get(pair.entity, 0) for pair in pairs) / (total + 0.5),
         "form_count": np.log1p(total),
+        # 0 but for a fine-tuned model: the log of the share of the name's labels that are not NOT_FOUND.
+        "form_found": -np.log1p(pairs.of_reading(lambda reading: pairs.lexicon.not_found[reading.form]) / (total + 1)),
     }
 
 

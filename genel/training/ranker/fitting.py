@@ -32,10 +32,17 @@ def fit_ranker(results: Results, seed: int, without: Collection[str] = ()) -> Ra
     """`without` names groups of features."""
     free, listed = ([each for each in results if (each[0].kind == "listed") == flag] for flag in (False, True))
     ranker = _fit(free, {"lists", *without}, seed)
-    return replace(ranker, for_lists=_fit(listed, without, seed, ranker)) if listed else ranker
+    return replace(ranker, for_lists=_fit(listed, without, seed, ranker, _LIST_PENALTY)) if listed else ranker
 
 
-def _fit(results: Results, without: Collection[str], seed: int, base: Ranker | None = None) -> Ranker:
+def fit_correction(results: Results, seed: int, base: Ranker, penalty: float) -> Ranker:
+    """What to add to the logits of a ranker for mentions with no list."""
+    return _fit(results, {"lists"}, seed, base, penalty)
+
+
+def _fit(
+    results: Results, without: Collection[str], seed: int, base: Ranker | None = None, penalty: float = _PENALTY
+) -> Ranker:
     """With a `base`, the result is what to add to its logits, which keeps its order where samples are few."""
     samples = Samples.join([samples for _, samples in results])
     weights = torch.from_numpy(np.concatenate([_weights(condition, own.gold) for condition, own in results]))
@@ -45,7 +52,7 @@ def _fit(results: Results, without: Collection[str], seed: int, base: Ranker | N
     table = torch.from_numpy(samples.features.select(names))
     mean, spread = table.mean(0), table.std(0, correction=0).clamp(min=0.25)
     prior = torch.tensor([0.0 if base else _PRIOR.get(name, 0.0) for name in names])
-    prior_bias, penalty = (0.0, _LIST_PENALTY) if base else (_PRIOR_BIAS, _PENALTY)
+    prior_bias = 0.0 if base else _PRIOR_BIAS
 
     random = torch.Generator().manual_seed(seed)
     hidden = torch.randn(len(names), _UNITS, generator=random) * 0.1
