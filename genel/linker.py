@@ -18,9 +18,10 @@ from genel.errors import GenelError
 from genel.formats import jsonl
 from genel.inference.default_kb import open_kb
 from genel.inference.generator import CandidateGenerator
+from genel.inference.kb_sources import KbSource, list_sources, name_sources
 from genel.inference.links import make_link
 from genel.inference.mentions import MentionFinder, check_find
-from genel.inference.several_kbs import KbSource, choose_kbs, list_sources, name_sources
+from genel.inference.several_kbs import choose_kbs
 from genel.model.precision import choose_device, choose_precision
 from genel.model.pretrained import Pretrained
 from genel.model.saved import SavedModel

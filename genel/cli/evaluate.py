@@ -12,6 +12,7 @@ from genel.errors import GenelError
 from genel.evaluation.rates import Rates
 from genel.runtime.progress import console
 lazy from genel.evaluation.answers import Pair, pair_mentions, pair_rows, pair_spans
+lazy from genel.evaluation.kbs import JoinedKbs
 lazy from genel.evaluation.mistakes import write_mistakes
 lazy from genel.evaluation.scores import score
 lazy from genel.evaluation.spans import score_spans
@@ -19,6 +20,7 @@ lazy from genel.formats import check_apart, read_documents, wic
 lazy from genel.formats.competition import is_submission
 lazy from genel.formats.pairing import ByRow, ByText, read_predictions
 lazy from genel.inference.default_kb import open_kb
+lazy from genel.inference.kb_sources import list_sources
 
 Task = Literal["link", "end-to-end", "tag", "senses"]
 
@@ -26,7 +28,7 @@ Task = Literal["link", "end-to-end", "tag", "senses"]
 def evaluate(
     predictions: Annotated[Path, Argument(help="A file that `predict`, `tag` or `same-sense` wrote.")],
     gold: Annotated[Path, Option(help="A solution, or any labelled file that they read.")],
-    kb: options.Kb = None,
+    kb: options.Kbs = None,
     task: Annotated[Task | None, Option(help="What to score.", show_default="by what the files hold")] = None,
     split: options.Split = None,
     errors: Annotated[Path | None, Option(help="A .csv in which to list the wrong links, and why.")] = None,
@@ -70,10 +72,12 @@ def _refuse_errors(errors: Path | None, scored: str) -> None:
         raise GenelError(f"--errors lists wrong links, and these files are scored as {scored}")
 
 
-def _evaluate_links(pairs: list[Pair], kb: Path | None, errors: Path | None, as_json: bool) -> None:
-    index = open_kb(kb)
+def _evaluate_links(pairs: list[Pair], kb: list[Path] | None, errors: Path | None, as_json: bool) -> None:
+    kbs = list(map(open_kb, sources := list_sources(kb)))
+    index = JoinedKbs(kbs) if len(kbs) > 1 else kbs[0]
     scores = score(pairs, index)
-    options.note_default_kb(kb, len(index))
+    for source, each in zip(sources, kbs):
+        options.note_default_kb(source, len(each))
     if errors:
         kinds = write_mistakes(pairs, index, errors)
         counts = "".join(f", {count:,} {kind}" for kind, count in kinds.most_common())

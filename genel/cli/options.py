@@ -13,6 +13,8 @@ from genel.runtime.memory import reuse_memory
 from genel.runtime.progress import console
 lazy from genel.linker import Linker
 
+_KBS = "An index from `genel build-kb`, or `wikipedia`. Repeat it for several, the first preferred."
+Kbs = Annotated[list[Path] | None, Option(help=_KBS, show_default="the built-in one")]
 Kb = Annotated[Path | None, Option(help="An index from `genel build-kb`.", show_default="the built-in one")]
 Model = Annotated[str | None, Option(help="A folder from `genel train`.", show_default="the one in the package")]
 Beams = Annotated[int, Option(help="The most prefixes that a mention's search keeps.")]
@@ -27,7 +29,6 @@ Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
 
 _THRESHOLD = "A score from 0 to 1 below which the answer is NOT_FOUND, or the model's `open` or `linkable`."
 _BY_FORMAT = "linkable for the competition's CSV, else open"
-_KBS = "An index from `genel build-kb`, or `wikipedia`. Repeat it for several, the first preferred."
 _TAGGER = "Finds the mentions of raw text: entities, keyphrases or a trained tagger."
 
 
@@ -35,7 +36,7 @@ _TAGGER = "Finds the mentions of raw text: entities, keyphrases or a trained tag
 class LinkerOptions:
     """The options of `link`, `predict` and `serve`. Each but `no_ranker` is a keyword of `Linker.load`."""
 
-    kb: Annotated[list[Path] | None, Option(help=_KBS, show_default="the built-in one")] = None
+    kb: Kbs = None
     model: Model = None
     tagger: Annotated[str, Option(help=_TAGGER)] = "entities"
     find: Annotated[str, Option(help="What raw text is searched for: names, concepts or all.")] = "names"
@@ -70,7 +71,7 @@ def with_linker_options(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def note_default_kb(kb: Path | None, entities: int) -> None:
+def note_default_kb(kb: object, entities: int) -> None:
     if kb is None:
         console.print(
             f"Using the built-in KB of {entities:,} entities; any other is NOT_FOUND. "

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from genel.evaluation.answers import Pair
+from genel.evaluation.kbs import Kb
 from genel.evaluation.scores import Meaning, meanings, ranked_meanings
 from genel.formats.cells import as_text
-from genel.kb.index import KnowledgeBase
 from genel.kb.titles import NOT_FOUND
 from genel.storage.files import replacing
 
@@ -19,7 +19,7 @@ _COLUMNS = (
 )
 
 
-def write_mistakes(pairs: Iterable[Pair], kb: KnowledgeBase, path: Path) -> Counter[str]:
+def write_mistakes(pairs: Iterable[Pair], kb: Kb, path: Path) -> Counter[str]:
     """Returns how many there are of each kind."""
     kinds = Counter[str]()
     with replacing(path) as file:
@@ -64,5 +64,5 @@ def _place(pair: Pair) -> tuple[str, ...]:
     return str(pair.document.id), str(start), str(end), words, " ".join(context.split())
 
 
-def _title(entity: Meaning, kb: KnowledgeBase) -> str:
+def _title(entity: Meaning, kb: Kb) -> str:
     return kb.title(entity) if isinstance(entity, int) else entity or ""

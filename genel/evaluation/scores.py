@@ -7,9 +7,9 @@ from itertools import zip_longest
 from genel.documents import Mention
 from genel.errors import GenelError
 from genel.evaluation.answers import Pair
+from genel.evaluation.kbs import Kb
 from genel.evaluation.rates import Rates
 from genel.formats.predictions import Answer
-from genel.kb.index import KnowledgeBase
 from genel.kb.titles import spellings, wikidata_id
 
 Meaning = int | str | None  # an entity of the KB, the title of one outside it, or NOT_FOUND
@@ -22,7 +22,7 @@ class Scores(Rates):
     gold_not_found_linked: int
 
 
-def meaning(title: str | None, kb: KnowledgeBase, entity_id: str | None = None) -> Meaning:
+def meaning(title: str | None, kb: Kb, entity_id: str | None = None) -> Meaning:
     """The entity, by its id or else through the redirects. A title outside the KB matches its own spelling."""
     if title is None:
         return None
@@ -32,7 +32,7 @@ def meaning(title: str | None, kb: KnowledgeBase, entity_id: str | None = None) 
     return (wikidata_id(title) or spellings(title)[-1]) if entity is None else entity
 
 
-def gold_meaning(gold: Mention, kb: KnowledgeBase) -> Meaning:
+def gold_meaning(gold: Mention, kb: Kb) -> Meaning:
     """A title that several of a user's own entities share labels none of them."""
     entity = meaning(gold.title, kb, gold.entity_id)
     if isinstance(entity, int) and not kb.is_wikipedia(entity) and len(kb.namesakes(kb.title(entity))) > 1:
@@ -42,16 +42,16 @@ def gold_meaning(gold: Mention, kb: KnowledgeBase) -> Meaning:
     return entity
 
 
-def meanings(pair: Pair, kb: KnowledgeBase) -> tuple[Meaning, Meaning]:
+def meanings(pair: Pair, kb: Kb) -> tuple[Meaning, Meaning]:
     """Of the gold label and of the answer."""
     return gold_meaning(pair.gold, kb), meaning(pair.answer.title, kb, next(iter(pair.answer.ids), None))
 
 
-def ranked_meanings(answer: Answer, kb: KnowledgeBase) -> list[Meaning]:
+def ranked_meanings(answer: Answer, kb: Kb) -> list[Meaning]:
     return [meaning(title, kb, id) for (title, _), id in zip_longest(answer.ranked, answer.ids)]
 
 
-def score(pairs: Sequence[Pair], kb: KnowledgeBase) -> Scores:
+def score(pairs: Sequence[Pair], kb: Kb) -> Scores:
     """Of given mentions, only those with a gold entity count. Of found ones, every link does."""
     scored = [meanings(pair, kb) for pair in pairs if pair.gold.title or pair.found]
     golds, answers = ([each[side] for each in scored if each[side] is not None] for side in (0, 1))

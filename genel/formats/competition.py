@@ -21,7 +21,8 @@ def read(path: Path) -> Iterator[Document]:
 
 
 def is_submission(path: Path) -> bool:
-    return extension(path) == ".csv" and "token" not in find_header(path, ("id", "wiki_url")).columns
+    """A table of tokens that has lost one of its columns is none, so that reading it names that column."""
+    return extension(path) == ".csv" and not {"token", "entity_tag"} & {*find_header(path, ("id", "wiki_url")).columns}
 
 
 def read_submission(path: Path) -> dict[int, str | None]:

@@ -72,7 +72,8 @@ def _answer_at(mention: Mention, record: Mapping[str, Any]) -> Answer:
     alternatives = items(record, "alternatives", Mapping)
     if mention.title is None and not mention.nil and alternatives is None:
         return LEFT_OUT
-    return _answer(mention.title, mention.entity_id, _score(record), alternatives)
+    url = record.get("url") if "kb" in record else None  # which tells a page from another KB's entity of that title
+    return _answer(mention.title, mention.entity_id or (url if _is_entity(url) else None), _score(record), alternatives)
 
 
 def _answer(title: str | None, id: str | None, score: float | None, alternatives: tuple[Any, ...] | None) -> Answer:

@@ -1,36 +1,16 @@
-"""Linking to several KBs: what each is called, and which of them answers a mention."""
+"""Which of several KBs answers a mention."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
 
 from genel.documents import Document
-from genel.errors import GenelError
 from genel.inference.links import Scores
 from genel.kb.index import KnowledgeBase
 from genel.ranking.similarity import FAR, NEAR, Similarity, Text, entity_words
 
-type KbSource = str | Path | None
-
-_BUILT_IN = "wikipedia"
 _CHANCE_WEIGHT, _PREFERENCE = 0.4, 0.3  # beside the sum of two cosines; chosen with benchmarks/several_kbs.py
-
-
-def list_sources(kb: KbSource | Sequence[KbSource]) -> list[KbSource]:
-    """None stands for the built-in KB, as `wikipedia` does unless a folder has that name."""
-    given = [kb] if isinstance(kb, str | Path | None) else list(kb) or [None]
-    return [None if not each or (str(each) == _BUILT_IN and not Path(each).exists()) else each for each in given]
-
-
-def name_sources(sources: Sequence[KbSource]) -> list[str]:
-    """The shortest ends of their paths that tell them apart."""
-    paths = [Path(source or _BUILT_IN).parts for source in sources]
-    for length in range(1, max(map(len, paths)) + 1):
-        if len(set(names := [Path(*parts[-length:]).as_posix() for parts in paths])) == len(names):
-            return names
-    raise GenelError(f"the KB {max(names, key=names.count)} is named twice")
 
 
 def choose_kbs(

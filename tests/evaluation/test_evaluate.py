@@ -95,6 +95,11 @@ def test_files_that_do_not_go_together(evaluate, predictions, gold, message):
     assert message in evaluate(predictions, gold)
 
 
+def test_a_table_of_tokens_that_lacks_a_column_is_no_submission(evaluate):
+    tokens = "id,word,entity_tag,wiki_url\n0,Paris,B,Paris\n"
+    assert "no column token" in evaluate(SUBMISSION, tokens) and "no column token" in evaluate(tokens)
+
+
 def test_a_submission_may_be_wrong(evaluate):
     assert evaluate(SUBMISSION.replace("Michael_", "").replace(",_Texas", "").replace("Earth", "Paris")) == (9, 12, 12)
 

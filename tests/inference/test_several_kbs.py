@@ -10,8 +10,10 @@ import world
 
 from genel import Document, GenelError, Linker, Mention
 from genel.formats import brackets
-from genel.inference.several_kbs import choose_kbs, list_sources, name_sources
+from genel.inference.kb_sources import list_sources, name_sources
+from genel.inference.several_kbs import choose_kbs
 from genel.kb.index import KnowledgeBase
+from genel.kb.titles import url_of
 from genel.kb.words import key_words
 from genel.ranking.similarity import Similarity
 from trie_build.build import build_index
@@ -98,6 +100,18 @@ def test_commands_say_which_kb_a_link_is_from(genel, model, tagger, own, kb, tmp
         "index",
     ]
     assert list(pd.read_parquet(tmp_path / "out.parquet")["link_kb"]) == ["own", "index"]
+
+
+def test_evaluate_tells_a_page_from_an_own_entity_of_its_title(genel, own, kb, tmp_path):
+    page, office = {"title": "Paris", "url": url_of("Paris"), "kb": "index"}, {"title": "Paris", "entity_id": "E1"}
+    pairs = [(office, {"title": "Paris"}), (page, {"url": url_of("Paris")}), ({"title": "France"}, {"title": "Gaul"})]
+    pairs += [(page, {"title": "Paris"}), (office, {"url": url_of("Paris")})]
+    for name, labels in zip(("links.jsonl", "gold.jsonl"), zip(*pairs)):
+        records = ({"text": f"Paris {n}", "mentions": [{"start": 0, "end": 5} | m]} for n, m in enumerate(labels))
+        (tmp_path / name).write_text("\n".join(map(json.dumps, records)))
+    files = tmp_path / "links.jsonl", "--gold", tmp_path / "gold.jsonl", "--errors", tmp_path / "errors.csv"
+    assert "3 right of 5 answered" in genel("evaluate", *files, "--kb", own.folder, "--kb", kb.folder)[1]
+    assert list(pd.read_csv(tmp_path / "errors.csv")["gold_description"]) == ["our office", "capital of France"]
 
 
 def test_spacy_takes_a_list(model, own, kb):

@@ -53,7 +53,7 @@ def test_it_learns_conventions_and_not_found(genel, model, kb, labels, tmp_path,
     assert not list((tmp_path / "tuned").glob("checkpoint*"))
 
 
-@pytest.fixture(params=[1, 4, 6])
+@pytest.fixture(params=[4, 5, 6])
 def stored(request, monkeypatch):
     """A released model, and a KB for its tokenizer."""
     monkeypatch.chdir(FIXTURES)
