@@ -30,21 +30,19 @@ def map_in_threads[A, B](function: Callable[[A], B], items: Iterable[A]) -> Iter
     try:
         yield from map_ahead(pool, function, chain(first, items), WORKERS)
     finally:
+        pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)  # a worker's setting is also the default for threads that start later
 
 
 def map_ahead[A, B](pool: Executor, function: Callable[[A], B], items: Iterable[A], ahead: int) -> Iterator[B]:
-    """`map`, which reads only so many items ahead, and then shuts the pool down."""
+    """`map`, which reads only so many items ahead."""
     pending: deque[Future[B]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > ahead:
-                yield pending.popleft().result()
-        while pending:
+    for item in items:
+        pending.append(pool.submit(function, item))
+        if len(pending) > ahead:
             yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    while pending:
+        yield pending.popleft().result()
 
 
 def _take_threads(count: int) -> None:

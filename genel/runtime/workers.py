@@ -42,6 +42,10 @@ def map_in_workers[A, B](function: Callable[[A], B], items: Iterable[A], workers
         yield from map_ahead(pool, partial(_call, pickle.dumps(function)), items, 2 * workers)
     except BrokenProcessPool:
         raise GenelError("a worker process was killed, perhaps for its memory; use fewer --workers") from None
+    except BaseException:
+        pool.terminate_workers()  # or Ctrl-C would wait for all the items that they have been sent
+        raise
+    pool.shutdown()
 
 
 def _set_up() -> None:

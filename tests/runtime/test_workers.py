@@ -4,6 +4,7 @@ import subprocess
 import sys
 from itertools import count, islice
 from multiprocessing import active_children
+from multiprocessing.connection import wait
 from types import SimpleNamespace
 
 import psutil
@@ -18,9 +19,10 @@ def test_results_come_in_order_and_the_input_is_read_only_a_little_ahead():
     numbers = count()
     results = map_in_workers(str, numbers, 2)
     assert list(islice(results, 10)) == list("0123456789")
-    results.close()
     assert next(numbers) < 20
-    assert not active_children()
+    workers = [child.sentinel for child in active_children()]
+    results.close()
+    assert workers and all(wait([worker], 60) for worker in workers)
 
 
 def test_a_workers_error_or_death_reaches_the_parent():
