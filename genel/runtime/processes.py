@@ -34,7 +34,11 @@ class ProcessGroup:
 
 
 def use_cores() -> None:
-    """Share the machine's cores among its processes, where `accelerate launch` would leave each with one thread."""
+    """Share the machine's cores among its processes, where `accelerate launch` would leave each with one thread.
+
+    After each of torch's operations a thread waits for the interpreter, by default for 5 ms if another has it.
+    """
+    sys.setswitchinterval(1e-4)
     if "ACCELERATE_MIXED_PRECISION" in os.environ and os.environ.get("OMP_NUM_THREADS") == "1":
         cores = min(psutil.cpu_count(logical=False) or 1, os.process_cpu_count() or 1)
         torch.set_num_threads(max(cores // neighbours(), 1))
