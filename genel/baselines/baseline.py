@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from heapq import nlargest
 from typing import Any, Self
 
-from genel.candidates.lookup import Lexicon, Reading
+from genel.candidates.lookup import Lexicon
+from genel.candidates.readings import Reading
 from genel.candidates.sets import Candidate, CandidateSet, empty_sets
 from genel.documents import Document, Mention
 from genel.kb.index import KnowledgeBase

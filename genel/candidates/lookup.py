@@ -11,44 +11,16 @@ import marisa_trie
 
 from genel.candidates.acronyms import definitions, initials_of
 from genel.candidates.anchors import Anchors
-from genel.candidates.rewording import expansions, numbers_of, rewordings
-from genel.candidates.spelling import inflections, near_forms, respell
+from genel.candidates.readings import CACHED, LONGEST, Corrector, Reading
+from genel.candidates.spelling import inflections
 from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
-from genel.kb.titles import NOT_FOUND, fold, unqualified
+from genel.kb.titles import NOT_FOUND, fold
 from genel.kb.words import STOP_WORDS, words_of
 
 OWNS = int(Kind.TITLE | Kind.REDIRECT)  # the name leads to this entity on Wikipedia itself
 NOT_ALIAS = int(~Kind.ALIAS)
 _CAPITALISED = re.compile(r"\b[A-Z][\w-]{0,30}(?: (?:of |for |on )?[A-Z][\w-]{0,30}){1,4}")
-_OBSCURE = 3.0  # a prominence below which a name may be a typo for a better-known one
-_LEAST_LINKED = 0.02  # of a name's links
-_CACHED = 20_000
-_LONGEST = 200  # characters of a name
-_NO_SWAPS = marisa_trie.Trie()
-
-
-@dataclass(frozen=True)
-class Reading:
-    """One spelling of a mention, and the entities that it names outright, each with the `Kind` of name."""
-
-    surface: str
-    form: str
-    named: dict[int, int]
-    inflected: dict[int, int]
-    partly: dict[int, int]  # by the first or last word of their titles
-    trained: Mapping[int, int]  # in how many training documents the form meant each
-    linked: dict[int, tuple[int, int]]  # how often Wikipedia links the form to each, in all and in lower case
-    links: tuple[int, int]  # likewise to any page, in the KB or not
-
-    @property
-    def names_something(self) -> bool:
-        return bool(self.named or self.inflected or self.partly or self.trained)
-
-    @property
-    def usual(self) -> list[int]:
-        """The few entities that Wikipedia's editors mostly mean by it, the commonest first."""
-        return [entity for entity, (count, _) in self.linked.items() if count >= _LEAST_LINKED * self.links[0]][:5]
 
 
 @dataclass(frozen=True)
@@ -79,13 +51,11 @@ class Lexicon:
                 for name, count in names.items():
                     self.counts[entity] += count
                     self._trained.setdefault(fold(name), Counter())[entity] += count
-        self._forms = (kb.forms, marisa_trie.Trie([*self._trained, *kb.changes.forms]))
-        self.read = lru_cache(_CACHED)(self._read)
-        self.description = lru_cache(_CACHED)(kb.description)
-        self.links_to = lru_cache(_CACHED)(self._count_links)
-        self._extras = lru_cache(_CACHED // 10)(self._list_extras)
-        self._reworded = lru_cache(_CACHED)(self._reword)
-        self._near = lru_cache(_CACHED)(self._nearest_known)
+        self.read = lru_cache(CACHED)(self._read)
+        self.description = lru_cache(CACHED)(kb.description)
+        self.links_to = lru_cache(CACHED)(self._count_links)
+        self._extras = lru_cache(CACHED // 10)(self._list_extras)
+        self._corrector = Corrector(kb, self.read, self._trained, anchors.swaps if anchors else marisa_trie.Trie())
 
     def look_up(self, document: Document) -> dict[str, Lookup]:
         """The lookup of each distinct surface in the document."""
@@ -109,12 +79,10 @@ class Lexicon:
             containing.setdefault(acronym, {})[name] = self.read(name)
         # The longest go first, so that a short name can lean on the corrected spelling of a long one.
         for surface in sorted(surfaces, key=lambda surface: -len(words_of(surface))):
-            readings = [self.read(surface)]
-            stands_alone = readings[0].form not in containing
-            if reworded := stands_alone and self._reworded(surface):
-                readings.append(reworded)
-            elif stands_alone and (form := self._corrected(readings[0], containing)):
-                readings += map(self.read, filter(None, [respell(surface, form)]))
+            readings, reworded = [self.read(surface)], None
+            if readings[0].form not in containing:
+                reworded = self._corrector.reword(surface)
+                readings += filter(None, [reworded or self._corrector.correct(readings[0], containing)])
             longer = [
                 (other, long)
                 for short in readings
@@ -157,7 +125,7 @@ class Lexicon:
     def _read(self, surface: str) -> Reading:
         form = fold(surface)
         inflected: dict[int, int] = {}
-        for other in inflections(surface[:_LONGEST]):
+        for other in inflections(surface[:LONGEST]):
             inflected |= self.kb.entities_of_form(other)
         partly = self.kb.entities_with_word(form)
         titles = self.anchors.titles_of(form) if self.anchors else {}
@@ -172,51 +140,6 @@ class Lexicon:
     def _count_links(self, entity: int) -> int:
         """-1 where the anchors cannot know of the entity."""
         return self.anchors.count(self.kb.title(entity)) if self.anchors and self.kb.is_wikipedia(entity) else -1
-
-    def _reword(self, surface: str) -> Reading | None:
-        """For a mention that is no name, the name that it is another way to write."""
-        written = self.read(surface)
-        if written.named or written.partly or written.trained or written.linked or len(surface) > _LONGEST:
-            return None
-        for form, name in inflections(surface).items():
-            if self.kb.entities_of_form(form):
-                return self.read(name)
-        for reading in map(self.read, rewordings(surface, self.anchors.swaps if self.anchors else _NO_SWAPS)):
-            for entity in islice(reading.named or reading.inflected, 1):
-                if numbers_of(surface) <= numbers_of(self.kb.title(entity)):
-                    return reading
-        forms = (form for forms in self._forms for form in expansions(surface, forms))
-        names = {unqualified(self.kb.title(entity)) for form in forms for entity in self.kb.entities_of_form(form)}
-        fitting = [name for name in names if words_of(name)[1:] == words_of(surface)[1:]]
-        return self.read(fitting[0]) if len(fitting) == 1 else None
-
-    def _corrected(self, reading: Reading, words: Mapping[str, object]) -> str | None:
-        """The form that the writer probably meant, if it is not the one written."""
-        if reading.trained or sum(count for count, _ in reading.linked.values()) > 1:  # one editor may have slipped
-            return None
-        if (prominence := self._prominence(reading.named | reading.inflected | reading.partly)) >= _OBSCURE:
-            return None
-        if (
-            len(reading.form) > 4
-            and (prominence > 0 or not reading.names_something)
-            and (near := near_forms(reading.form, words))
-        ):
-            return near[0]
-        if reading.surface in map(self.kb.title, islice(reading.named, 20)):
-            return None  # an obscure title is likelier than a typo that happens to spell it
-        other_prominence, form = self._near(reading.form)
-        return form if not reading.names_something or other_prominence > prominence + _OBSCURE else None
-
-    def _nearest_known(self, form: str) -> tuple[float, str | None]:
-        known = []
-        for other in (other for forms in self._forms for other in near_forms(form, forms)):
-            named, trained = self.kb.entities_of_form(other), self._trained.get(other, Counter())
-            if named or trained:
-                known.append((self._prominence(named or trained) + 2 * min(trained.total(), 3), other))
-        return max(known, default=(0.0, None))
-
-    def _prominence(self, entities: Mapping[int, int]) -> float:
-        return max(map(self.kb.prominence.item, (min(entities), next(iter(entities))))) if entities else 0.0
 
 
 def _owners(readings: list[Reading]) -> set[int]:

@@ -8,7 +8,8 @@ from itertools import islice
 from typing import Protocol
 
 from genel.candidates.composing import NOTHING, Composition
-from genel.candidates.lookup import NOT_ALIAS, OWNS, Lexicon, Lookup, Reading
+from genel.candidates.lookup import NOT_ALIAS, OWNS, Lexicon, Lookup
+from genel.candidates.readings import Reading
 from genel.documents import Document
 from genel.kb.index import Kind, KnowledgeBase
 from genel.kb.words import words_of

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
-from genel.candidates.lookup import Reading
+from genel.candidates.readings import Reading
 from genel.candidates.sets import CandidateSet
 from genel.kb.index import KnowledgeBase
 from genel.kb.words import words_of

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from genel.candidates.lookup import NOT_ALIAS, Reading
+from genel.candidates.lookup import NOT_ALIAS
+from genel.candidates.readings import Reading
 from genel.kb.index import Kind, Page
 from genel.ranking.features.pairs import Columns, Pairs
 

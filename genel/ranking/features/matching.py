@@ -5,7 +5,8 @@ from itertools import chain
 
 import numpy as np
 
-from genel.candidates.lookup import NOT_ALIAS, OWNS, Reading
+from genel.candidates.lookup import NOT_ALIAS, OWNS
+from genel.candidates.readings import Reading
 from genel.kb.words import key_words, words_of
 from genel.ranking.features.pairs import Columns, Pair, Pairs, Search, column
 from genel.ranking.overlap import Match

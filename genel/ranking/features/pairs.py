@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from genel.candidates.lookup import Lexicon, Reading
+from genel.candidates.lookup import Lexicon
+from genel.candidates.readings import Reading
 from genel.candidates.sets import Candidate, CandidateSet
 from genel.documents import Document
 from genel.ranking.beliefs import Beliefs
