@@ -18,7 +18,7 @@ lazy from genel.training.tasks import finetuning, linking, senses, tagging
 def train(
     recipe: Annotated[
         Path,
-        Argument(help="finetune, or a recipe: a file, links, aida, aida-gpu, entities, keyphrases, senses, baselines."),
+        Argument(help="finetune, a recipe's file, or the name of one in the package, such as links or entities."),
     ],
     data: Annotated[Path, Option(help="Labelled documents, or a Word-in-Context .data.txt.")],
     out: Annotated[Path, Option(help="The folder for the model. A killed run resumes from it.")],
@@ -38,14 +38,14 @@ def train(
     settings = read_recipe(recipe)
     if settings.task in ("link", "baselines") and kb is None:
         raise GenelError("training a linker needs --kb, an index from `genel build-kb`")
-    for option, given, other_task in (("--from", start_from, "baselines"), ("--links", links, "tag")):
-        if given and settings.task not in ("link", other_task):
+    for option, given, tasks in (("--from", start_from, ("tag", "baselines")), ("--links", links, ("tag",))):
+        if given and settings.task not in ("link", *tasks):
             raise GenelError(f"{option} has no meaning for the task {settings.task}")
     index = kb and KnowledgeBase(kb)
     reuse_memory()
     use_cores()
     if settings.task == "tag":
-        tagging.train(settings, data, out, split, links)
+        tagging.train(settings, data, out, split, links, start_from)
     elif settings.task == "senses":
         senses.train(settings, data, out)
     elif index and settings.task == "baselines":

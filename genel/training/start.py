@@ -1,15 +1,18 @@
 """The weights that a run starts from, in place of the bare backbone's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
-from genel.assets import linker_source
+from genel.assets import TAGGERS, linker_source
 from genel.errors import GenelError
 from genel.model.saved import SavedModel
 from genel.storage.checksums import checksum
+from genel.tagging.network import TaggingNetwork
 from genel.training.loop import CHECKPOINT, Trainer
 
 
@@ -24,7 +27,7 @@ class Start:
         if theirs != ours:
             raise GenelError(
                 f"{self.source}: has other layers than the recipe; "
-                "give both the same backbone, lora_rank and without_cross_attention"
+                "give both the same backbone, lora_rank, condense_after and without_cross_attention"
             )
         trainer.load(self.weights)
 
@@ -36,3 +39,18 @@ def read_start(source: str | Path) -> Start:
         return Start(source, load_file(path), checksum(path))
     saved = SavedModel(linker_source(source))
     return Start(source, saved.weights(), saved.manifest["weights_sha256"])
+
+
+def read_tagger(source: str | Path, types: Sequence[str], network: TaggingNetwork) -> Start:
+    """What `network` has for concepts stays as it is, unless the tagger has that too."""
+    saved = SavedModel(TAGGERS.get(str(source), source), "tag")
+    if (own := saved.read("types")) != list(types):
+        raise GenelError(f"{source}: has the types {', '.join(own)}, and the data has {', '.join(types)}")
+    head = network.task.state_dict()
+    for name, values in saved.read("head").items():
+        if name in head:
+            rows = torch.tensor(values)[: len(head[name])]
+            head[name] = torch.cat([rows, head[name][len(rows) :]]) if rows.shape[1:] == head[name].shape[1:] else rows
+    parts = {"body": saved.weights(), "task": head}
+    weights = {f"{part}.{name}": tensor for part, tensors in parts.items() for name, tensor in tensors.items()}
+    return Start(source, weights, saved.manifest["weights_sha256"])

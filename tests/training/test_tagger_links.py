@@ -74,3 +74,16 @@ def test_links_and_the_recipe_must_agree(recipe, tmp_path):
     ):
         with pytest.raises(GenelError, match=message):
             train(settings, data, tmp_path / "model", links=links)
+
+
+def test_a_tagger_starts_from_one_that_knows_no_concepts(recipe, tagger, tmp_path):
+    idle = recipe.model_copy(update={"task": "tag", "epochs": 1, "learning_rate": 1e-9, "link_batch_tokens": 50})
+    links = world.write_links(tmp_path / "links")
+    train(idle, tagger.parent / "train.conll", tmp_path / "next", links=links, start_from=tagger)
+    earlier, later = (Tagger.load(each, precision="float32") for each in (tagger, tmp_path / "next"))
+    text = "Jordan scored forty points in NYC ."
+    assert later.knows_concepts and [m.score for m in later.tag(text)] == pytest.approx(
+        [m.score for m in earlier.tag(text)], abs=1e-3
+    )
+    with pytest.raises(GenelError, match="has the types"):
+        train(idle, tagger.parent / "train.conll", tmp_path / "other", links=links, start_from="keyphrases")

@@ -27,6 +27,7 @@ from genel.tagging.network import CONCEPT_TAGS, TaggingNetwork
 from genel.tagging.words import Passage, Word, cut_passages, places_of, split_words
 from genel.training.recipe import Recipe
 from genel.training.run import start_run
+from genel.training.start import read_tagger
 from genel.training.tagger.articles import read_articles
 from genel.training.tagger.excerpts import Excerpts
 from genel.training.tagger.labels import WeakLabels
@@ -72,7 +73,14 @@ class _Batches:
         return [e.passage for e in examples], features, allowed, bool(self.excerpts and number % 2)
 
 
-def train(recipe: Recipe, data: Path, out: Path, split: str | None = None, links: Path | None = None) -> None:
+def train(
+    recipe: Recipe,
+    data: Path,
+    out: Path,
+    split: str | None = None,
+    links: Path | None = None,
+    start_from: str | Path | None = None,
+) -> None:
     if recipe.link_batch_tokens and not links:
         raise GenelError("this recipe learns from Wikipedia's links; name their folder with --links")
     if links and not recipe.link_batch_tokens:
@@ -91,8 +99,12 @@ def train(recipe: Recipe, data: Path, out: Path, split: str | None = None, links
     finder = Finder(network, vocabulary, recipe.window, types, gazetteers)
     training, held_out = recipe.split(documents)
     excerpts = Excerpts(read_articles(links), WeakLabels(training, types, vocabulary)) if links else None
-    facts = {"links": {file.path.name: checksum(file.path) for file in excerpts.files}} if excerpts else {}
+    start = read_tagger(start_from, types, network) if start_from else None
+    checksums = excerpts and {file.path.name: checksum(file.path) for file in excerpts.files}
+    facts = {key: value for key, value in (("links", checksums), ("from", start and start.sha256)) if value}
     with start_run(recipe, network, vocabulary.fingerprint, data, out, (lists, split), LINEAR_LAYERS, **facts) as run:
+        if start:
+            start.load_into(run.trainer)
         random = Random(recipe.seed)
         examples = (example for _ in range(recipe.epochs) for example in _epoch(training, finder, recipe, random))
         run.fit("main", _Batches(list(batched(examples, _length, recipe.batch_tokens)), excerpts, finder, recipe))
