@@ -47,11 +47,11 @@ class MentionFinder:
         """Of the links of a document from `propose`, those that stay, in order. A concept needs an entity."""
         chances = {(mention.start, mention.end): mention.score for mention in document.mentions}
 
-        def merit(link: Link) -> tuple[bool, float]:
+        def priority(link: Link) -> tuple[bool, float]:
             score = link.score if link.title else chances[link.start, link.end]
             return link.title is not None, score * (link.end - link.start) ** _LENGTH
 
-        kept = disjoint((link for link in links if link.title or link.type != CONCEPT), merit)
+        kept = disjoint((link for link in links if link.title or link.type != CONCEPT), priority)
         return [link for link in kept if self._kind(document) != "concepts" or link.type not in self.tagger.types]
 
     def _kind(self, document: Document) -> str:

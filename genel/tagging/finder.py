@@ -78,9 +78,9 @@ class Finder:
         return emissions
 
 
-def disjoint[S: (Mention, Link)](spans: Iterable[S], merit: Callable[[S], Any]) -> list[S]:
-    """In order. Of two that overlap, the one with more merit stays."""
-    ranked = sorted(spans, key=merit, reverse=True)
+def disjoint[S: (Mention, Link)](spans: Iterable[S], priority: Callable[[S], Any]) -> list[S]:
+    """In order. Of two that overlap, the one with the higher priority stays."""
+    ranked = sorted(spans, key=priority, reverse=True)
     taken, kept = np.zeros(max((span.end for span in ranked), default=0), bool), []
     for span in ranked:
         if not taken[span.start : span.end].any():
