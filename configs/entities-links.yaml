@@ -1,19 +1,18 @@
-# Names and concepts, from CoNLL-2003's eng.train and Wikipedia's links, for a GPU. This recipe made the tagger `entities`.
+# Teaches a tagger of names (--from) Wikipedia's links, and so concepts and today's names. Half an hour on a CPU.
 task: tag
 backbone: facebook/bart-base
-lora_rank: 64
-lora_bits: 6
+lora_rank: 32
 window: 384
 condense_after: 3
 
-epochs: 9
+epochs: 1
 noise_rate: 0.2
 held_out: 0.03
 
-batch_tokens: 2400
-link_batch_tokens: 9000
-learning_rate: 1.0e-3
-muon_rate: 2.0e-3
-dropout: 0.05
+batch_tokens: 330
+link_batch_tokens: 1500
+learning_rate: 7.0e-4
+muon_rate: 7.0e-4
+dropout: 0.0
 
-save_every: 1000
+save_every: 50

@@ -76,7 +76,7 @@ class Linker(Pretrained):
             thresholds, ranker = saved.manifest["thresholds"], "ranker"
         self.candidate_source = self.candidate_sources[0]
         self.thresholds = [_threshold(arguments["threshold"], thresholds[score]) for score in ("beam", "ranker")]
-        self._found = self.thresholds  # for the mentions of raw text, more of which have no entity
+        self._found = self.thresholds  # for the mentions of raw text
         if arguments["threshold"] == "open":
             self._found = [thresholds[score].get("found", thresholds[score]["open"]) for score in ("beam", "ranker")]
         self.threshold = self.thresholds[bool(ranked)]

@@ -14,8 +14,9 @@ from genel.tagging.finder import CONCEPT, disjoint
 from genel.tagging.tagger import Tagger
 
 KINDS = ("names", "concepts", "all")
-_RIVAL = 0.3  # what is left of an overlapping span's probability, beside one that a KB has as a name
-_LINKED = 0.1  # the share of concepts that editors link, and so that the tagger expects
+# What is left of an overlapping span's probability, beside a name and beside a concept that a KB has.
+_RIVAL_OF_NAME, _RIVAL_OF_CONCEPT = 0.3, 0.01
+_LINKED = 0.005  # what is left of the odds against a concept, since the tagger expects only those that editors link
 _SHORT = 200  # characters; a text much shorter, such as a query, is about nearly all its words
 _LENGTH = 0.3  # the power of its length, by which a span's score counts against an overlapping one's
 
@@ -83,7 +84,8 @@ class MentionFinder:
         linked = _LINKED / (1 + _SHORT / max(len(document.text), 1)) if concepts else 1
         for span in sorted(spans, key=lambda span: (span.start, span.end)):
             total = covered[span.start : span.end].max().item()
-            against = _RIVAL * max(total - span.score, 0) + max(1 - total, 0) * linked
+            rival = _RIVAL_OF_CONCEPT if span.type == CONCEPT else _RIVAL_OF_NAME
+            against = rival * max(total - span.score, 0) + max(1 - total, 0) * linked
             score = span.score and span.score / (span.score + against)
             if score > self.tagger.threshold and self._is_name(document.surface(span)):
                 yield replace(span, score=score)

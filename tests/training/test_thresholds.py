@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genel.training.ranker.thresholds import linkable_threshold, open_threshold, smoothed
+from genel.training.ranker.thresholds import f1_threshold, open_threshold, smoothed
 
 CUTS = np.linspace(0, 1, 21)
 outcomes = st.lists(st.tuples(st.integers(0, 9), st.sampled_from(["right", "wrong", "absent"])), min_size=1)
@@ -25,5 +25,5 @@ def test_no_threshold_beats_the_fitted_ones(outcomes):
     def correct(cut):
         return np.where(scores >= cut, right, absent).sum()
 
-    assert f1(linkable_threshold(scores, right)) == max(map(f1, CUTS))
+    assert f1(f1_threshold(scores, right, len(scores))) == max(map(f1, CUTS))
     assert correct(open_threshold(scores, right, absent)) == max(map(correct, CUTS))

@@ -4,13 +4,9 @@ import numpy as np
 
 from genel.ranking.ranker import Ranker
 from genel.training.ranker.fitting import Results
-from genel.training.ranker.samples import Samples
+from genel.training.ranker.samples import ABSENT, Samples
 
 _NEWTON_STEPS = 20
-_COST_OF_WRONG = {
-    "open": 1.0,
-    "found": 1.2,
-}  # beside a right link's worth of 1; more of a tagger's names have no entity
 
 
 def fit_thresholds(results: Results, ranker: Ranker) -> dict[str, dict[str, float]]:
@@ -19,18 +15,18 @@ def fit_thresholds(results: Results, ranker: Ranker) -> dict[str, dict[str, floa
     thresholds = {}
     for name, scorer in (("beam", None), ("ranker", ranker)):
         scores, right = clean.answers(scorer)
-        thresholds[name] = {"linkable": linkable_threshold(scores, smoothed(scores, right))}
+        thresholds[name] = {"linkable": f1_threshold(scores, smoothed(scores, right), len(scores))}
         scores, right = incomplete.answers(scorer)
         likely_right = smoothed(scores, right)
-        for kind, cost in _COST_OF_WRONG.items():
-            thresholds[name][kind] = open_threshold(scores, likely_right, cost * (1 - likely_right))
+        thresholds[name]["open"] = open_threshold(scores, likely_right, 1 - likely_right)
+        thresholds[name]["found"] = f1_threshold(scores, likely_right, max((incomplete.gold != ABSENT).sum(), 1))
     return thresholds
 
 
-def linkable_threshold(scores: np.ndarray, right: np.ndarray) -> float:
-    """The one with the best F1, where every mention has an entity in the KB."""
+def f1_threshold(scores: np.ndarray, right: np.ndarray, linkable: int) -> float:
+    """The one with the best F1, where so many of the mentions have an entity in the KB."""
     order = np.argsort(-scores, kind="stable")
-    f1 = 2 * np.cumulative_sum(right[order], include_initial=True) / (np.arange(len(scores) + 1) + len(scores))
+    f1 = 2 * np.cumulative_sum(right[order], include_initial=True) / (np.arange(len(scores) + 1) + linkable)
     return _cut(scores[order], f1)
 
 
