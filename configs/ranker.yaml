@@ -1,4 +1,4 @@
-# A new similarity, ranker and thresholds for the generator that --from names, which has the layers of the recipe `links`.
+# A new similarity, ranker and thresholds for a generator (--from) of the recipe `links`. This made the default linker.
 backbone: facebook/bart-base
 lora_rank: 32
 window: 512

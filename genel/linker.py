@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar
 
-from genel.assets import BASELINES, GENERATOR, linker_source
+from genel.assets import BASELINES, DEFAULT_MODEL, GENERATOR
 from genel.baselines import open_baseline
 from genel.baselines.limiting import Limiting
 from genel.candidates.anchors import Anchors
@@ -113,7 +113,7 @@ class Linker(Pretrained):
         which: "names", "concepts" or "all". docs/comparison.md explains the last three.
         """
         kbs = list(map(cls.pinned, list_sources(kb)))
-        sources = {"model": cls.pinned(linker_source(model)), "kb": kbs, "tagger": tagger_source(tagger)}
+        sources = {"model": cls.pinned(model or DEFAULT_MODEL), "kb": kbs, "tagger": tagger_source(tagger)}
         options = {"threshold": threshold, "ranker": ranker, "beams": beams, "top_k": top_k, "find": find}
         rival = {"system": system.lower(), "baselines": cls.pinned(baselines), "popular": popular}
         return cls({**sources, **options, **rival, "device": device, "precision": precision})

@@ -7,13 +7,7 @@ BASELINE_NAMES = ("prior", "graph", "bm25", "dense", "rerank")
 
 _HERE = Path(__file__).parent
 DEFAULT_MODEL = _HERE / "model"
-LARGE_MODEL = _HERE / "large"
 TAGGERS = {"entities": _HERE / "entities", "keyphrases": _HERE / "keyphrases"}
 SENSES = _HERE / "senses"
 BASELINES = _HERE / "baselines"
 RECIPES = _HERE / "configs" if (_HERE / "configs").is_dir() else _HERE.parents[1] / "configs"  # a wheel's, or a clone's
-
-
-def linker_source(model: str | Path | None) -> str | Path:
-    """The text `large` names a linker in the package. `./large`, or a `Path`, is a folder of the user's."""
-    return LARGE_MODEL if model == "large" else model or DEFAULT_MODEL

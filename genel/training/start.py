@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
-from genel.assets import TAGGERS, linker_source
+from genel.assets import TAGGERS
 from genel.errors import GenelError
 from genel.model.saved import SavedModel
 from genel.storage.checksums import checksum
@@ -34,10 +34,10 @@ class Start:
 
 def read_start(source: str | Path) -> Start:
     """`source` is a linker, or one stage's checkpoint."""
-    if CHECKPOINT.holds(folder := Path(linker_source(source))):
+    if CHECKPOINT.holds(folder := Path(source)):
         path = CHECKPOINT.open(folder)[1] / "latest.safetensors"
         return Start(source, load_file(path), checksum(path))
-    saved = SavedModel(linker_source(source))
+    saved = SavedModel(source)
     return Start(source, saved.weights(), saved.manifest["weights_sha256"])
 
 

@@ -16,7 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from genel.assets import linker_source
+from genel.assets import DEFAULT_MODEL
 from genel.candidates.anchors import ANCHORS_FILE, Anchors
 from genel.candidates.lookup import Lexicon
 from genel.documents import Document, Mention
@@ -131,7 +131,7 @@ def train(
 ) -> Report | None:
     """Write the tuned model to `out`. The first process gets a report, on `dev` or on each half of the labels."""
     labels, checks = read_labels(data, kb, LEAST_LABELS, split), read_labels(dev, kb, 1) if dev else None
-    saved = SavedModel(linker_source(start_from))
+    saved = SavedModel(start_from or DEFAULT_MODEL)
     if out.resolve() == saved.folder.resolve():
         raise GenelError(f"{out}: holds the model that is tuned; choose another --out")
     start, halves = _Start(saved, kb), labels.halves()

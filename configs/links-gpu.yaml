@@ -1,4 +1,4 @@
-# Wikipedia's links three times over, then AIDA: LoRA on bart-base, for a GPU. This recipe made the default linker.
+# The recipe `links` at full scale, with all the links three times over: LoRA on bart-base, for a GPU.
 backbone: facebook/bart-base
 lora_rank: 128
 lora_bits: 5
@@ -8,14 +8,15 @@ condense_after: 1
 without_cross_attention: [2, 3, 4]
 
 links: 6000000
-link_batch_tokens: 48000
+link_batch_tokens: 16000
 epochs: 4
 replayed_links: 60000
 noise_rate: 0.1
 sentence_rate: 0.2
 held_out: 0.25
 
-batch_tokens: 12000
+batch_tokens: 4000
+gradient_accumulation: 3
 learning_rate: 5.0e-4
 muon_rate: 1.0e-3
 dropout: 0.0
