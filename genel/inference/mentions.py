@@ -84,7 +84,8 @@ class MentionFinder:
         linked = _LINKED / (1 + _SHORT / max(len(document.text), 1)) if concepts else 1
         for span in sorted(spans, key=lambda span: (span.start, span.end)):
             total = covered[span.start : span.end].max().item()
-            rival = _RIVAL_OF_CONCEPT if span.type == CONCEPT else _RIVAL_OF_NAME
+            may_be_concept = span.type == CONCEPT or (concepts and document.surface(span).islower())
+            rival = _RIVAL_OF_CONCEPT if may_be_concept else _RIVAL_OF_NAME
             against = rival * max(total - span.score, 0) + max(1 - total, 0) * linked
             score = span.score and span.score / (span.score + against)
             if score > self.tagger.threshold and self._is_name(document.surface(span)):
