@@ -26,10 +26,11 @@ def main(
     held_back: Annotated[bool, typer.Option(help="Add the sets that are for reporting only.")] = False,
     precision: str = "auto",
     beams: int = Settings.beams,
-    margin: float = Settings.margin,
+    margin: Annotated[float | None, typer.Option(show_default="the model's")] = None,
 ) -> None:
     """Score a model on the sets in the folder DATA, with the threshold off."""
-    linker, settings = Linker.load(model, kb, precision=precision), Settings(beams, margin)
+    linker = Linker.load(model, kb, precision=precision)
+    settings = Settings(beams, margin or linker.search.margin)
     sets, labels, own = load_sets(data, held_back), linker.saved.read("labels"), linker.candidate_source
 
     def run(name: str, incomplete: bool = False) -> Samples:

@@ -69,7 +69,7 @@ class Linker(Pretrained):
             saved = SavedModel(arguments["model"])
             for kb in self.kbs:
                 kb.check_tokenizer(saved.manifest["tokenizer"], saved.backbone)
-            anchors = Anchors.of_model(saved.files)
+            anchors, self.search = Anchors.of_model(saved.files), Settings(beams, saved.margin)
             network, labels = saved.generator(device, precision), saved.read("labels")
             generators = [CandidateGenerator(network, Lexicon(kb, labels, anchors), self.search) for kb in self.kbs]
             self.candidate_sources = list(map(Limiting, baselines, generators)) if self.baseline else generators

@@ -118,3 +118,9 @@ def test_a_checkpoint_whose_recipe_has_retired_keys_is_started_from():
     linking.train(recipe, Path("corpus.jsonl"), KnowledgeBase("index-1"), Path("new"), start_from=stage)
     latest = load_file(next(stage.glob("*/latest.safetensors")))
     torch.testing.assert_close(SavedModel("new").weights(), {name: tensor.half() for name, tensor in latest.items()})
+
+
+def test_a_linker_keeps_the_margin_that_its_ranker_was_fitted_with(model, kb):
+    Linker.load("model-5", "index-2-words").save("copy")
+    assert Linker.load("copy", "index-2-words").search.margin == 2.5
+    assert Linker.load(model, kb.folder).search.margin == 1.5

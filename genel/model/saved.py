@@ -52,6 +52,7 @@ class SavedModel:
         self.manifest, self.files = MODEL.open(self.folder)
         self.backbone: str = self.manifest["recipe"]["backbone"]
         self.window: int = self.manifest["recipe"]["window"]
+        self.margin: float = self.manifest.get("margin", 2.5)  # of the search that a linker's ranker was fitted on
         if (own := self.manifest["recipe"].get("task", "link")) != task:
             raise GenelError(f"{source}: is a model for the task {own}, not {task}")
 

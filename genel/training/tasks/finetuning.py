@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 
 from genel.assets import DEFAULT_MODEL
-from genel.candidates.anchors import ANCHORS_FILE, Anchors
+from genel.candidates.anchors import Anchors
 from genel.candidates.lookup import Lexicon
 from genel.documents import Document, Mention
 from genel.errors import GenelError
@@ -73,7 +73,7 @@ class _Start:
         self.saved, self.kb, self.vocabulary = saved, kb, Vocabulary.of_backbone(saved.backbone)
         self.bart = merge(load_for(saved.manifest["recipe"]), saved.weights())
         self.decider = Decider(Ranker.from_json(saved.read("ranker")), saved.manifest["thresholds"])
-        self._anchors = Anchors.of_file(path) if (path := saved.files / ANCHORS_FILE).exists() else None
+        self._anchors = Anchors.of_model(saved.files)
         self._similarity = Similarity.load(saved.files)
 
     def name_of(self, mention: Mention) -> str:
@@ -113,7 +113,8 @@ class _Start:
         bart, precision = merge(self.bart, tuned), choose_precision("auto", device)
         network = assemble(Bart, bart.shape, convert(bart, precision), precision.amx).to(device)
         generator, labels = Generator(network, self.vocabulary, self.saved.window), self.labels_with(learned)
-        sources = (CandidateGenerator(generator, Lexicon(kb, labels, self._anchors), Settings()) for kb in views)
+        settings = Settings(margin=self.saved.margin)
+        sources = (CandidateGenerator(generator, Lexicon(kb, labels, self._anchors), settings) for kb in views)
         return [run_on(source, documents, self._similarity, self.decider.ranker.features) for source in sources]
 
     def copy_priors(self, files: Path) -> None:
@@ -149,10 +150,9 @@ def train(
         device, seed = run.trainer.accelerator.device, recipe.seed
         results = [_link_half(start, device, *each) for each in zip(of_halves, halves, reversed(halves))]
         decider = start.decider.adapted([*results[0], *results[1]], seed)
-        run.manifest["thresholds"] = decider.thresholds
-        run.manifest["recipe"]["lora_rank"] = (
-            rank := saved.manifest["recipe"]["lora_rank"]
-        ) and rank + recipe.lora_rank
+        run.manifest.update(thresholds=decider.thresholds, margin=saved.margin)
+        rank = saved.manifest["recipe"]["lora_rank"]
+        run.manifest["recipe"]["lora_rank"] = rank + recipe.lora_rank if rank else 0
         tables = {"labels": start.labels_with(labels.documents), "ranker": decider.ranker.to_json()}
         run.save(start.copy_priors, start.weights_with(tuned), **tables)
     if checks:

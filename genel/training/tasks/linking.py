@@ -73,7 +73,7 @@ def train(
         console.print("Fitting the ranker and the thresholds")
         results = link_held_out(_merged(run, vocabulary), kb, gold, links, similarity, recipe)
         ranker = fit_ranker(results, recipe.seed)
-        run.manifest["thresholds"] = fit_thresholds(results, ranker)
+        run.manifest.update(thresholds=fit_thresholds(results, ranker), margin=Settings.margin)
 
         def write_priors(files: Path) -> None:
             if links and similarity:
