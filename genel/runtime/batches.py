@@ -5,7 +5,7 @@ from contextvars import ContextVar
 
 from genel.documents import Document
 
-BATCH_TOKENS = {"cpu": 12_000, "cuda": 50_000}
+BATCH_TOKENS = {"cpu": 6_000, "cuda": 50_000}
 QUERY_COST = 16  # tokens
 # Called with each batch's cost before the batch is worked on. It may wait, or end the work by raising.
 before_batch: ContextVar[Callable[[int], None]] = ContextVar("before_batch", default=lambda _: None)
