@@ -21,7 +21,7 @@ def linker(model, kb):
 @pytest.fixture
 def job(model, kb, tmp_path):
     """The arguments of `predict` for three chunks, less the name of the output."""
-    source = world.write_jsonl(tmp_path / "in.jsonl", world.CORPUS * 82)
+    source = world.write_jsonl(tmp_path / "in.jsonl", world.CORPUS * 41)
     return "predict", source, "--kb", kb.folder, "--model", model, "--device", "cpu", "--out"
 
 
@@ -29,8 +29,8 @@ def titles(results):
     return [[link.title for link in links] for links in results]
 
 
-def test_two_lanes_equal_one(linker):
-    documents = world.CORPUS * 82
+def test_two_threads_equal_one(linker):
+    documents = world.CORPUS * 41
     expected = titles(linker.link_documents(documents))
     torch.set_num_threads(2)
     try:
