@@ -30,7 +30,7 @@ def main(
 ) -> None:
     """Score a model on the sets in the folder DATA, with the threshold off."""
     linker = Linker.load(model, kb, precision=precision)
-    settings = Settings(beams, margin or linker.search.margin)
+    settings = Settings(beams, linker.search.margin if margin is None else margin)
     sets, labels, own = load_sets(data, held_back), linker.saved.read("labels"), linker.candidate_source
 
     def run(name: str, incomplete: bool = False) -> Samples:
