@@ -56,7 +56,7 @@ class Linker(Pretrained):
         self.kb = self.kbs[0]
         device = self.device = choose_device(arguments["device"])
         precision = self.precision = choose_precision(arguments["precision"], device)
-        self.search, self.baseline, system = Settings(beams), None, arguments["system"]
+        self.baseline, system = None, arguments["system"]
         self.candidate_sources: Sequence[CandidateSource]
         if system != GENERATOR:
             saved, name = SavedModel(arguments["baselines"] or BASELINES, "baselines"), system.removesuffix(_LIMITS)

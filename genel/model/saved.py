@@ -19,7 +19,7 @@ from genel.kb.vocabulary import Vocabulary
 from genel.model.backbone import M, assemble, convert, load_encoder, load_for, merge
 from genel.model.bart import Bart, Encoder, Shape
 from genel.model.cpu.int8 import quantize
-from genel.model.precision import Precision
+from genel.model.precision import Precision, choose_precision
 from genel.model.store import MODEL
 from genel.storage.cache import cache_folder
 from genel.storage.checksums import checksum, digest
@@ -36,6 +36,12 @@ class Generator:
     bart: Bart
     vocabulary: Vocabulary
     window: int
+
+    @classmethod
+    def of_trained(cls, bart: Bart, vocabulary: Vocabulary, window: int, device: torch.device) -> Generator:
+        """Merged weights as prediction will run them, in the device's own precision."""
+        precision = choose_precision("auto", device)
+        return cls(assemble(Bart, bart.shape, convert(bart, precision), precision.amx).to(device), vocabulary, window)
 
 
 @dataclass(frozen=True)

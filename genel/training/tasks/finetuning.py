@@ -25,9 +25,8 @@ from genel.inference.generator import CandidateGenerator
 from genel.kb.index import KnowledgeBase
 from genel.kb.titles import NOT_FOUND, fold
 from genel.kb.vocabulary import Vocabulary
-from genel.model.backbone import assemble, convert, load_for, merge, merged_weights
+from genel.model.backbone import assemble, load_for, merge, merged_weights
 from genel.model.bart import Bart
-from genel.model.precision import choose_precision
 from genel.model.saved import Generator, SavedModel
 from genel.model.windows import cut_windows
 from genel.ranking.ranker import Ranker
@@ -110,10 +109,8 @@ class _Start:
         *views: KnowledgeBase,
     ) -> list[Samples]:
         """What the linker makes of `documents` with each of `views`, once it has `learned` others."""
-        bart, precision = merge(self.bart, tuned), choose_precision("auto", device)
-        network = assemble(Bart, bart.shape, convert(bart, precision), precision.amx).to(device)
-        generator, labels = Generator(network, self.vocabulary, self.saved.window), self.labels_with(learned)
-        settings = Settings(margin=self.saved.margin)
+        generator = Generator.of_trained(merge(self.bart, tuned), self.vocabulary, self.saved.window, device)
+        labels, settings = self.labels_with(learned), Settings(margin=self.saved.margin)
         sources = (CandidateGenerator(generator, Lexicon(kb, labels, self._anchors), settings) for kb in views)
         return [run_on(source, documents, self._similarity, self.decider.ranker.features) for source in sources]
 

@@ -14,9 +14,7 @@ from genel.errors import GenelError
 from genel.inference.generator import CandidateGenerator
 from genel.kb.index import KnowledgeBase
 from genel.kb.vocabulary import Vocabulary
-from genel.model.backbone import assemble, convert, load_for, merge
-from genel.model.bart import Bart
-from genel.model.precision import choose_precision
+from genel.model.backbone import load_for, merge
 from genel.model.saved import Generator
 from genel.ranking.similarity import Similarity
 from genel.runtime.progress import console
@@ -102,12 +100,9 @@ def _train_generator(run: Run, gold: Gold, links: Links | None, vocabulary: Voca
 
 
 def _merged(run: Run, vocabulary: Vocabulary) -> Generator:
-    """The generator as prediction will run it."""
     recipe, device = run.trainer.recipe, run.trainer.accelerator.device
-    bart, precision = merge(load_for(recipe.stored()), run.trainer.weights()), choose_precision("auto", device)
-    return Generator(
-        assemble(Bart, bart.shape, convert(bart, precision), precision.amx).to(device), vocabulary, recipe.window
-    )
+    bart = merge(load_for(recipe.stored()), run.trainer.weights())
+    return Generator.of_trained(bart, vocabulary, recipe.window, device)
 
 
 def link_held_out(
