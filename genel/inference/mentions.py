@@ -81,17 +81,23 @@ class MentionFinder:
         covered = np.zeros(len(document.text))
         for span in spans:
             covered[span.start : span.end] += span.score
-        linked = _LINKED / (1 + _SHORT / max(len(document.text), 1)) if concepts else 1
+        linked = _LINKED / (1 + _SHORT / max(len(document.text), 1))
         for span in sorted(spans, key=lambda span: (span.start, span.end)):
-            total = covered[span.start : span.end].max().item()
-            may_be_concept = span.type == CONCEPT or (concepts and document.surface(span).islower())
+            surface, total = document.surface(span), covered[span.start : span.end].max().item()
+            may_be_concept = span.type == CONCEPT or (concepts and surface.islower())
             rival = _RIVAL_OF_CONCEPT if may_be_concept else _RIVAL_OF_NAME
-            against = rival * max(total - span.score, 0) + max(1 - total, 0) * linked
+            plain = linked if concepts else self._share_in_lower_case(surface) if surface.islower() else 1
+            against = rival * max(total - span.score, 0) + plain * max(1 - total, 0)
             score = span.score and span.score / (span.score + against)
-            if score > self.tagger.threshold and self._is_name(document.surface(span)):
+            if score > self.tagger.threshold and self._is_name(surface):
                 yield replace(span, score=score)
             elif span.score > self.tagger.threshold:
                 yield span
+
+    def _share_in_lower_case(self, surface: str) -> float:
+        """Of its links. Words that editors nearly always capitalise are a name, however the writer typed them."""
+        links, lower = self.lexicons[0].read(surface).links
+        return (lower + 1) / (links + 1)
 
     def _is_name(self, surface: str) -> bool:
         readings = (lexicon.read(surface) for lexicon in self.lexicons)

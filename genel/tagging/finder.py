@@ -19,7 +19,7 @@ from genel.tagging.network import TaggingNetwork
 from genel.tagging.words import Passage, Word, cut_passages, split_words
 
 CONCEPT = "concept"  # the type of a span that is no name
-_LEAST = 0.02, 0.0002  # the probabilities, of one type of name and of a concept, below which a span is left out
+_LEAST = 0.005, 0.0002  # the probabilities, of one type of name and of a concept, below which a span is left out
 _SIGILS = ("@", "#")
 _UNBROKEN = re.compile(r"\S*")
 
