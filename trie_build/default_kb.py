@@ -31,6 +31,7 @@ def write_default_index(model: Path, tokenizer: str, files: Path) -> dict[str, A
 
         manifest = write_index(_sources(model), "the model's label set", files, tokenizer, report)
         report("Built")
+    pa.default_memory_pool().release_unused()  # before the model is loaded beside it
     return manifest
 
 

@@ -66,6 +66,7 @@ class Anchors:
             arrays = map(tables.array, ("start", "title", "counts", "title_count"))
             return cls(*map(tables.marisa, ("forms", "titles", "swaps")), *arrays)
         anchors = cls.of_table(read_anchors(path))
+        pa.default_memory_pool().release_unused()
         with suppress(GenelError, OSError), _CACHE.writing(folder, {}) as files:  # a failure only costs time
             for name, part in vars(anchors).items():
                 if isinstance(part, np.ndarray):

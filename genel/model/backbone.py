@@ -95,9 +95,10 @@ def _read_bart(config: Any, theirs: Mapping[str, Tensor]) -> tuple[Shape, dict[s
         activation=config.activation_function,
         embedding_scale=config.d_model**0.5 if config.scale_embedding else 1.0,
     )
+    embedding, head = theirs["model.shared.weight"], theirs["lm_head.weight"]
     weights = {
-        "embedding.weight": pad(theirs["model.shared.weight"], (0, 0, 0, extra)),
-        "head.weight": pad(theirs["lm_head.weight"], (0, 0, 0, extra)),
+        "embedding.weight": (padded := pad(embedding, (0, 0, 0, extra))),
+        "head.weight": padded if head.is_set_to(embedding) else pad(head, (0, 0, 0, extra)),
         "head.bias": pad(theirs["final_logits_bias"][0], (0, extra), value=_NEVER),
         "marks.weight": torch.zeros(3, shape.width),
         "hint.weight": torch.zeros(shape.width, shape.width),
@@ -157,12 +158,12 @@ def fast_linear(weight: Tensor, bias: Tensor, precision: Precision) -> torch.nn.
 
 def convert(model: Encoder, precision: Precision) -> dict[str, Tensor]:
     """The weights in this precision, for `assemble`. No two share memory."""
-    exact = model.state_dict()
-    weights = {name: tensor.to(precision.dtype, copy=True) for name, tensor in exact.items()}
+    rounded: dict[str, Tensor] = {}
     for name, module in model.named_modules():
         if precision.int8_limit and isinstance(module, torch.nn.Linear) and name != "hint":
-            weights[f"{name}.weight"], weights[f"{name}.scale"] = quantize(module.weight, precision.int8_limit)
-    return weights
+            rounded[f"{name}.weight"], rounded[f"{name}.scale"] = quantize(module.weight, precision.int8_limit)
+    others = (pair for pair in model.state_dict().items() if pair[0] not in rounded)
+    return {name: tensor.to(precision.dtype, copy=True) for name, tensor in others} | rounded
 
 
 class _Uninitialised(TorchFunctionMode):

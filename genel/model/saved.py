@@ -109,8 +109,8 @@ class SavedModel:
         if vocabulary.fingerprint != self.manifest["tokenizer"]:
             raise GenelError(f"{self.folder}: the tokenizer of {self.backbone} has changed since training")
         recipe = self.manifest["recipe"]
-        backbone = load_for(recipe) if kind is Bart else load_encoder(self.backbone, recipe.get("condense_after", 0))
-        model = merge(backbone, self.weights())
+        model = load_for(recipe) if kind is Bart else load_encoder(self.backbone, recipe.get("condense_after", 0))
+        model = merge(model, self.weights())
         return _Parts(model.shape, convert(model, precision), vocabulary)
 
     def _cache_entry(self, precision: Precision) -> Path:

@@ -115,3 +115,12 @@ def test_a_sigil_is_no_part_of_a_name(tagger):
     text = "@Paris #Texas # @"
     (spans,) = loaded.spans([Document(0, text)], concepts=False)
     assert spans and not {text[span.start] for span in spans} & set("@#")
+
+
+@pytest.mark.parametrize(("linked_as", "names"), [("Paris", ["paris"]), ("paris", [])])
+def test_words_in_lower_case_are_a_name_if_links_capitalise_them(vocabulary, kb, linked_as, names):
+    tagger = Given(vocabulary, "", {})
+    tagger.found = [Mention(7, 12, type="ORG", score=0.1)]
+    finder = MentionFinder(tagger, [Lexicon(kb, {}, world.anchors([(linked_as, "Paris", 50)]))], "names")
+    (document,) = finder.propose([Document(0, "off to paris", raw=True)])
+    assert list(map(document.surface, document.mentions)) == names

@@ -12,7 +12,7 @@ _MOST_WIDENING = 4  # outputs for each input, beyond which a pass over them cost
 def quantize(weight: Tensor, limit: int) -> tuple[Tensor, Tensor]:
     """Whole numbers up to `limit`, and a scale for each output."""
     scale = weight.abs().amax(1).clamp(min=1e-12) / limit
-    return (weight / scale[:, None]).round().to(torch.int8), scale
+    return (weight / scale[:, None]).round_().to(torch.int8), scale
 
 
 class Int8Linear(nn.Module):
