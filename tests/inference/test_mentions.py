@@ -118,7 +118,8 @@ def test_a_sigil_is_no_part_of_a_name(tagger):
 
 
 @pytest.mark.parametrize(("linked_as", "names"), [("Paris", ["paris"]), ("paris", [])])
-def test_words_in_lower_case_are_a_name_if_links_capitalise_them(vocabulary, kb, linked_as, names):
+def test_words_in_lower_case_are_a_name_if_links_capitalise_them(vocabulary, kb, monkeypatch, linked_as, names):
+    monkeypatch.setattr("genel.inference.own_names._SMALL", 0)
     tagger = Given(vocabulary, "", {})
     tagger.found = [Mention(7, 12, type="ORG", score=0.1)]
     finder = MentionFinder(tagger, [Lexicon(kb, {}, world.anchors([(linked_as, "Paris", 50)]))], "names")
