@@ -11,7 +11,7 @@ from typing import Self
 
 lazy import psutil
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 
 
 class PeakMemory:
@@ -49,6 +49,7 @@ def reuse_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+        libc.mallopt(_M_ARENA_MAX, 1)  # or each thread would keep blocks of its own, and a server has many
 
 
 def _skip_last_collections() -> None:

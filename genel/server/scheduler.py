@@ -19,6 +19,7 @@ from genel.runtime.batches import QUERY_COST, before_batch, chunked, estimated_c
 from genel.runtime.threads import WORKERS
 
 _WAITING_CHUNKS = 40  # for short requests, and as many for long ones
+_GROWTH = 4  # of a batch under a backlog: a small one answers sooner, and a large one wastes less time
 _DELAY = 0.01  # seconds for each token, by which a request falls behind smaller ones
 _SWITCH_INTERVAL = 1e-4  # seconds; each of torch's calls waits that long for a thread that is running Python
 _CHARACTERS_TO_A_MENTION = 70  # in news
@@ -86,7 +87,7 @@ class Scheduler:
             with self._changed:
                 self._short[:] = [job for job in self._short if not job.links.done()]
                 self._changed.wait_for(lambda: self._short or self._closed)
-                batch, room = [], self.batch_cost
+                batch, room = [], min(max(_waiting(self._short) // 2, self.batch_cost), _GROWTH * self.batch_cost)
                 for job in sorted(self._short, key=lambda job: job.due):
                     if (room := room - job.cost) >= 0:
                         batch.append(job)

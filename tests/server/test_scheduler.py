@@ -37,6 +37,18 @@ def test_waiting_requests_share_a_batch_and_one_cannot_spoil_it(server, monkeypa
     assert batches == [["first"], ["good", "bad"], ["good"], ["bad"]]
 
 
+@pytest.mark.parametrize(("waiting", "taken"), [(3, 2), (10, 5), (30, 8)])
+def test_a_batch_grows_with_the_backlog(server, monkeypatch, waiting, taken):
+    scheduler, sizes, link_batch = server.scheduler, [], server.scheduler._link_batch
+    documents = [Document("0", "Paris", (Mention(0, 5),))]
+    (probe := scheduler.submit(documents)).links.result(30)
+    scheduler.batch_cost = 2 * probe.cost
+    monkeypatch.setattr(scheduler, "_link_batch", lambda batch: (sizes.append(len(batch)), link_batch(batch)))
+    with scheduler._changed:
+        jobs = [scheduler.submit(documents) for _ in range(waiting)]
+    assert all(job.links.result(30) for job in jobs) and sizes[0] == taken
+
+
 def test_a_long_text_has_progress_and_the_links_that_it_gets_alone(server):
     job = server.scheduler.submit([LONG] * 3)
     assert job.links.result(60) == list(server.scheduler.linker.link_documents([LONG] * 3))
