@@ -16,6 +16,7 @@ from genel.search.branches import DeviceTrie
 from genel.search.requests import Hypotheses, Settings
 
 _MAX_QUERIES = 256  # of a window, beyond which it is encoded again
+_HEADROOM = 1.25  # of a batch over a chunk, whose cost is only an estimate; more takes memory and saves no time
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class CandidateGenerator:
         self.trie = DeviceTrie(kb.trie, kb.hidden_nodes, device)
         self.planner = Planner(kb)
         self.chunk_tokens = BATCH_TOKENS[device.type]
-        self.batch_tokens = 2 * self.chunk_tokens * Settings.beams // max(settings.beams, Settings.beams)
+        self.batch_tokens = int(_HEADROOM * self.chunk_tokens * min(Settings.beams / settings.beams, 1))
 
     def find_candidates(self, chunk: Sequence[Document]) -> list[list[CandidateSet]]:
         """A set for each mention of each document."""
