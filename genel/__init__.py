@@ -8,7 +8,7 @@ lazy from genel.linker import Linker
 lazy from genel.senses.judge import SenseJudge
 lazy from genel.tagging.tagger import Tagger
 
-__version__ = "0.7.1"
+__version__ = "0.7.2"
 __all__ = [
     "Alternative",
     "Document",
