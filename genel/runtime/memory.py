@@ -11,7 +11,8 @@ from typing import Self
 
 lazy import psutil
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_LARGEST_KEPT = 2**25  # bytes; larger blocks seldom fit the gaps that others left, and would keep the heap growing
 
 
 class PeakMemory:
@@ -47,7 +48,7 @@ def reuse_memory() -> None:
     atexit.register(_skip_last_collections)
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_MMAP_THRESHOLD, _LARGEST_KEPT)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
         libc.mallopt(_M_ARENA_MAX, 1)  # or each thread would keep blocks of its own, and a server has many
 
